@@ -1,0 +1,1 @@
+"""What every layer shares: errors, seeds, safe writing, source digests and compilation."""

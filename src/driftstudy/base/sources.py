@@ -1,0 +1,57 @@
+"""Digests of the source that a module uses. They decide what is recompiled and what is rerun."""
+
+import ast
+import hashlib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+IMPORT_ROOT = Path(__file__).resolve().parents[2]
+
+
+def module_file(module: str, root: Path = IMPORT_ROOT) -> Path | None:
+    base = root.joinpath(*module.split("."))
+    return next((path for path in (base.with_suffix(".py"), base / "__init__.py") if path.is_file()), None)
+
+
+def module_digest(*modules: str) -> str:
+    """SHA-256 of these modules of ours and of every other that they import, however indirectly."""
+    return files_digest([path for module in modules if (path := module_file(module))], IMPORT_ROOT, "driftstudy")
+
+
+def files_digest(files: list[Path], root: Path, prefix: str = "") -> str:
+    """SHA-256 of `files` and of the modules under `root`, named `prefix`..., that they import."""
+    found, waiting = set(), list(files)
+    while waiting:
+        path = waiting.pop()
+        if path not in found:
+            found.add(path)
+            names = (name for name in _imports(path, root, path.read_bytes()) if name.startswith(prefix))
+            waiting += [imported for name in names if (imported := module_file(name, root))]
+    digest = hashlib.sha256()
+    for path in sorted(found):
+        digest.update(hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()
+
+
+@cache
+def _imports(path: Path, root: Path, source: bytes) -> tuple[str, ...]:
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:  # Importing the file reports this better than a digest could.
+        return ()
+    return tuple(_imported_names(tree, path.relative_to(root).parts[:-1]))
+
+
+def _imported_names(node: ast.AST, package: tuple[str, ...]) -> Iterator[str]:
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        parents = package[: len(package) + 1 - node.level] if node.level else ()
+        parts = [*parents, *filter(None, [node.module])]
+        if parts:
+            yield ".".join(parts)
+        yield from (".".join([*parts, alias.name]) for alias in node.names)
+    elif not isinstance(node, ast.expr):
+        for child in ast.iter_child_nodes(node):
+            yield from _imported_names(child, package)

@@ -1,0 +1,71 @@
+"""A cell is one stream under one labelling in one replicate. Every method meets the same cell."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from driftstudy.base.arrays import Array
+from driftstudy.base.errors import Declined, LearnerError, UserError
+from driftstudy.base.seeds import derive_seed
+from driftstudy.evaluation.loop import Progress, Run, run_learner
+from driftstudy.methods.learner import Learner
+from driftstudy.methods.loading import load_class, make_learner
+from driftstudy.streams.labelling import Labelling, Schedule, find_regions, make_schedule
+from driftstudy.streams.scaling import prepare_features
+from driftstudy.streams.seeding import Seeds
+from driftstudy.streams.stream import Stream
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    stream: Stream
+    labels: str
+    X: Array
+    schedule: Schedule
+    seed: int
+
+    def learner(self, target: str | type, params: Mapping[str, Any]) -> Learner:
+        class_name = target.rpartition(":")[2] if isinstance(target, str) else target.__name__
+        return make_learner(
+            target,
+            params,
+            n_classes=len(self.stream.classes),
+            n_features=self.X.shape[1],
+            seed=derive_seed(self.seed, class_name),
+            categories=self.stream.categories,
+        )
+
+    def run(self, name: str, target: str | type, params: Mapping[str, Any], progress: Progress | None = None) -> Run:
+        """A refusal becomes `Run.declined`; a crash becomes a `LearnerError` that names the method."""
+        try:
+            with _thread_pools(load_class(target)).limit(limits=1):
+                learner = self.learner(target, params)
+                return run_learner(learner, self.X, self.stream.y, self.schedule, len(self.stream.classes), progress)
+        except Declined as reason:
+            return Run(np.empty(0, dtype=np.int16), declined=str(reason) or "no reason given")
+        except UserError:
+            raise
+        except (Exception, SystemExit) as error:
+            cause = str(error) if isinstance(error, LearnerError) else f"{type(error).__name__}: {error}"
+            where = f"on {self.stream.name!r} under {self.labels}"
+            raise LearnerError(f"The learner {name!r} failed {where}: {cause}") from error
+
+
+def make_cell(stream: Stream, labels: str, seeds: Seeds, batch: int | None = None) -> Cell:
+    labelling = Labelling.parse(labels)
+    if labelling.kind.startswith("nonuniform") and stream.regions is None:
+        stream = replace(stream, regions=find_regions(stream, seeds.regions))
+    seed = seeds.labelling(labelling.seed_name)
+    schedule = make_schedule(stream, labelling, seed, batch)
+    X = prepare_features(stream.X, stream.numeric_columns(), stream.scaling, schedule.initial_rows)
+    return Cell(stream, labels, X, schedule, seed)
+
+
+@cache
+def _thread_pools(learner_class: Any) -> ThreadpoolController:
+    """Found once per class, whose import may load more libraries. One thread keeps sums, and so scores, exact."""
+    return ThreadpoolController()

@@ -1,0 +1,62 @@
+"""Random search (Bergstra and Bengio 2012)."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from driftstudy.base.arrays import UNLABELLED, Array
+from driftstudy.base.errors import UserError
+from driftstudy.base.seeds import derive_seed
+from driftstudy.evaluation.cell import Cell
+from driftstudy.evaluation.metrics import prequential_curves
+
+Space = Mapping[str, Mapping[str, Any]]
+
+
+def draw_setting(space: Space, seed: int, trial: int) -> dict[str, Any]:
+    """Each parameter has its own seed, so that adding one to the space leaves the others' draws alone."""
+    return {name: _draw(law, np.random.default_rng(derive_seed(seed, trial, name))) for name, law in space.items()}
+
+
+def judged_rows(cell: Cell, oracle: bool) -> Array:
+    """The rows on which trials are compared: those whose labels arrive in time, or all of them for an oracle."""
+    known = cell.stream.y != UNLABELLED if oracle else cell.schedule.reveal_at < len(cell.stream)
+    rows = np.flatnonzero(known)
+    rows = rows[rows >= cell.schedule.initial_rows]
+    if not len(rows):
+        raise UserError(
+            f"Tuning on {cell.stream.name!r} under {cell.labels} has no revealed label to score its trials on. "
+            "Raise the stream's score_from, or set `tuning: {oracle: true}` to use hidden labels, as tables will say."
+        )
+    return rows
+
+
+def search(
+    cell: Cell, name: str, target: str, params: Mapping[str, Any], space: Space, trials: int, oracle: bool, fading: float
+) -> tuple[dict[str, Any], float | None]:
+    """The best setting drawn, the first among equals, and its mean prequential accuracy; ({}, None) if all decline."""
+    rows, stream = judged_rows(cell, oracle), cell.stream
+    best: tuple[dict[str, Any], float | None] = ({}, None)
+    for trial in range(trials):
+        setting = draw_setting(space, cell.seed, trial)
+        run = cell.run(name, target, {**params, **setting})
+        if not run.declined:
+            curves = prequential_curves(stream.y[rows], run.predictions[rows], len(stream.classes), stream.positive, fading)
+            if best[1] is None or curves[0].mean() > best[1]:
+                best = setting, float(curves[0].mean())
+    return best
+
+
+def _draw(law: Mapping[str, Any], rng: np.random.Generator) -> Any:
+    ((kind, values),) = law.items()
+    if kind == "choice":
+        return values[rng.integers(len(values))]
+    if kind == "integer":
+        return int(rng.integers(values[0], values[1] + 1))
+    if kind == "exponential":
+        return float(rng.exponential(values))
+    if kind == "log_uniform":
+        return math.exp(rng.uniform(math.log(values[0]), math.log(values[1])))
+    return float(rng.uniform(*values))

@@ -1,0 +1,1 @@
+"""Learners. Each has `predict(X)` and `learn(X, y)`; see `learner.Learner`."""

@@ -1,0 +1,134 @@
+"""Drift detectors, as MOA has them. Each takes 1 for an error and 0 for a hit, and reports a level."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from driftstudy.base.arrays import Array
+from driftstudy.base.compiled import compiled, kernel
+from driftstudy.methods.learner import one_of
+
+STABLE, WARNING, CHANGE = range(3)
+KINDS = ("ddm", "eddm", "adwin")
+_ADWIN_DELTA = 0.002
+_BUCKETS_PER_SIZE = 5
+
+_COUNTERS = np.dtype(
+    [(name, np.int64) for name in ("level", "inputs", "errors", "last_error", "buckets", "width")]
+    + [(name, np.float64) for name in ("mean", "squares", "best", "best_deviation", "total")]
+)
+_BUCKET = np.dtype([("size", np.int64), ("total", np.float64)])
+
+
+class Detector(NamedTuple):
+    kind: int
+    counters: Array
+    buckets: Array  # ADWIN's window, oldest first.
+
+
+def new_detector(kind: str) -> Detector:
+    index = KINDS.index(one_of("detector", kind, *KINDS))
+    return Detector(index, np.zeros(1, _COUNTERS), np.zeros(64 * _BUCKETS_PER_SIZE, _BUCKET))
+
+
+@compiled
+def levels(detector: Detector, errors: Array) -> Array:
+    """The level after each of many inputs."""
+    out = np.empty(len(errors), dtype=np.int64)
+    for i in range(len(errors)):
+        out[i] = observe(detector, errors[i])
+    return out
+
+
+@kernel
+def observe(detector: Detector, error: bool) -> int:
+    state = detector.counters[0]
+    if state.level == CHANGE and detector.kind != 2:
+        state.level = state.inputs = state.errors = state.last_error = 0
+        state.mean = state.squares = state.best = 0.0
+    state.inputs += 1
+    if detector.kind == 0:
+        state.level = _ddm(state, error)
+    elif detector.kind == 1:
+        state.level = _eddm(state) if error else state.level
+    else:
+        state.level = _adwin(state, detector.buckets, error)
+    return int(state.level)
+
+
+@kernel
+def _ddm(state: Any, error: bool) -> int:
+    """Gama et al. 2004: the error rate p, with its deviation s, against the lowest p + s so far."""
+    state.mean += (error - state.mean) / state.inputs
+    p, n = state.mean, state.inputs
+    s = math.sqrt(p * (1 - p) / n)
+    if n < 29:
+        return STABLE
+    if n == 29 or p + s <= state.best + state.best_deviation:
+        state.best, state.best_deviation = p, s
+    if n >= 30 and p + s > state.best + 3 * state.best_deviation:
+        return CHANGE
+    return WARNING if p + s > state.best + 2 * state.best_deviation else STABLE
+
+
+@kernel
+def _eddm(state: Any) -> int:
+    """Baena-García et al. 2006: the gap between errors, plus two deviations, against its highest value so far."""
+    gap, before = state.inputs - state.last_error, state.mean
+    state.last_error = state.inputs
+    state.errors += 1
+    state.mean += (gap - before) / state.errors
+    state.squares += (gap - before) * (gap - state.mean)
+    reach = state.mean + 2 * math.sqrt(state.squares / state.errors)
+    if reach > state.best:
+        if state.inputs >= 30:
+            state.best = reach
+        return STABLE
+    if state.errors <= 30 or reach / state.best >= 0.95:
+        return STABLE
+    return CHANGE if reach / state.best < 0.90 else WARNING
+
+
+@kernel
+def _adwin(state: Any, buckets: Array, error: bool) -> int:
+    """Bifet and Gavaldà 2007: drop the old end of the window while its mean differs from the rest."""
+    before, dropped = state.total / max(state.width, 1), False
+    buckets[state.buckets].size, buckets[state.buckets].total = 1, error
+    state.buckets += 1
+    state.width += 1
+    state.total += error
+    oldest = state.buckets - _BUCKETS_PER_SIZE - 1
+    while oldest >= 0 and buckets[oldest].size == buckets[oldest + _BUCKETS_PER_SIZE].size:
+        buckets[oldest].size *= 2
+        buckets[oldest].total += buckets[oldest + 1].total
+        _remove_bucket(state, buckets, oldest + 1)
+        oldest -= _BUCKETS_PER_SIZE
+    while state.inputs % 32 == 0 and _has_cut(state, buckets):
+        state.width -= buckets[0].size
+        state.total -= buckets[0].total
+        _remove_bucket(state, buckets, 0)
+        dropped = True
+    return CHANGE if dropped and state.total / state.width > before else STABLE
+
+
+@kernel
+def _has_cut(state: Any, buckets: Array) -> bool:
+    mean = state.total / state.width
+    variance = mean * (1 - mean)  # Exact for inputs of 0 and 1, so buckets need not carry squares.
+    n0, total0 = 0, 0.0
+    for index in range(state.buckets - 1):
+        n0, total0 = n0 + buckets[index].size, total0 + buckets[index].total
+        n1 = state.width - n0
+        if n0 > 6 and n1 > 6:
+            margin = (1 / (n0 - 4) + 1 / (n1 - 4)) * math.log(2 * math.log(state.width) / _ADWIN_DELTA)
+            if abs(total0 / n0 - (state.total - total0) / n1) > math.sqrt(2 * margin * variance) + 2 / 3 * margin:
+                return True
+    return False
+
+
+@kernel
+def _remove_bucket(state: Any, buckets: Array, index: int) -> None:
+    state.buckets -= 1
+    for i in range(index, state.buckets):
+        buckets[i].size, buckets[i].total = buckets[i + 1].size, buckets[i + 1].total

@@ -1,0 +1,79 @@
+"""Floors: scores that a method must beat before its own means anything."""
+
+import numpy as np
+
+from driftstudy.base.arrays import UNLABELLED, Array
+from driftstudy.base.compiled import compiled
+from driftstudy.methods.learner import CheckedInput, whole
+from driftstudy.methods.trees.htnb import HTNB
+
+
+class _Constant(CheckedInput):
+    """Predicts the class with the highest tally, where a label first multiplies all tallies by `memory`."""
+
+    memory: float
+
+    def __init__(self, n_classes: int, n_features: int) -> None:
+        super().__init__(n_classes, n_features)
+        self._tally = np.zeros(n_classes)
+
+    def predict(self, X: Array) -> Array:
+        return np.full(len(X), self._tally.argmax())
+
+    def learn(self, X: Array, y: Array) -> None:
+        _run(self._tally, self.memory, self._labels(y, len(X)), np.zeros(len(X), np.int64), np.zeros(0, np.int64))
+
+    def run_steps(self, X: Array, y: Array, bounds: Array) -> Array:
+        predictions = np.empty(len(X), dtype=np.int64)
+        _run(self._tally, self.memory, self._labels(y, len(X)), self._step_ends(bounds, len(X)), predictions)
+        return predictions
+
+
+class Majority(_Constant):
+    """Predicts the commonest label revealed so far."""
+
+    memory = 1.0
+
+
+class NoChange(_Constant):
+    """Predicts the label revealed most recently."""
+
+    memory = 0.0
+
+
+class Frozen(CheckedInput):
+    """A Hoeffding tree that stops learning after the step that brings its `labels`-th label.
+
+    Under `initial` labelling it therefore learns the whole first batch and nothing else.
+    """
+
+    def __init__(self, n_classes: int, n_features: int, labels: int = 200) -> None:
+        super().__init__(n_classes, n_features)
+        self._wanted = whole("labels", labels)
+        self._tree = HTNB(n_classes, n_features)
+
+    def predict(self, X: Array) -> Array:
+        return self._tree.predict(X)
+
+    def learn(self, X: Array, y: Array) -> None:
+        if self._wanted > 0:
+            self._tree.learn(X, y)
+            self._wanted -= int(np.sum(np.asarray(y) != UNLABELLED))
+
+    def run_steps(self, X: Array, y: Array, bounds: Array) -> Array:
+        labelled = self._labels(y, len(X)) != UNLABELLED
+        before_step = (np.cumsum(labelled) - labelled)[bounds[:-1]]
+        used = labelled & np.repeat(before_step < self._wanted, np.diff(bounds))
+        predictions = self._tree.run_steps(X, np.where(used, y, UNLABELLED), bounds)
+        self._wanted -= int(used.sum())
+        return predictions
+
+
+@compiled
+def _run(tally: Array, memory: float, y: Array, step_ends: Array, predictions: Array) -> None:
+    for row in range(len(y)):
+        if step_ends[row]:
+            predictions[row : step_ends[row]] = tally.argmax()
+        if y[row] != UNLABELLED:
+            for label in range(len(tally)):
+                tally[label] = memory * tally[label] + (label == y[row])

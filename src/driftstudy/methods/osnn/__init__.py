@@ -1,0 +1,1 @@
+"""OSNN, the online semisupervised radial basis function network of Soares and Minku."""

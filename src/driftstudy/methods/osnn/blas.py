@@ -1,0 +1,58 @@
+"""SciPy's BLAS and LAPACK for kernels. They are linked by name, as a function pointer could not be cached."""
+
+from typing import Any
+
+import llvmlite.binding
+from numba import types
+from numba.extending import get_cython_function_address, overload
+
+from driftstudy.base.arrays import Array
+from driftstudy.base.compiled import kernel
+
+# Fortran takes every argument by address, so calls keep theirs in an int32 array of this length.
+ARGUMENTS = 8
+_UPPER, _PLAIN, _TRANSPOSED = ord("U"), ord("N"), ord("T")
+
+
+def _routine(library: str, name: str, arrays: int) -> Any:
+    """A function for kernels that calls the float32 or float64 routine, to match its last array but one."""
+    variants = {}
+    for prefix, real in (("s", types.float32), ("d", types.float64)):
+        symbol = f"driftstudy_{prefix}{name}"
+        llvmlite.binding.add_symbol(symbol, get_cython_function_address(f"scipy.linalg.{library}", prefix + name))
+        variants[real] = types.ExternalFunction(symbol, types.void(*[types.voidptr] * arrays))
+
+    def call(like: Array, addresses: tuple[Any, ...]) -> None:
+        raise NotImplementedError("Only kernels can call BLAS this way.")
+
+    @overload(call, strict=False)
+    def choose(like: Any, addresses: Any) -> Any:
+        external = variants[like.dtype]
+        return lambda like, addresses: external(*addresses)
+
+    return call
+
+
+_syrk = _routine("cython_blas", "syrk", 10)
+_potrf = _routine("cython_lapack", "potrf", 5)
+
+
+@kernel
+def gram(A: Array, rows: int, columns: int, of_rows: bool, out: Array, integers: Array, one_zero: Array) -> None:
+    """The lower triangle of B B' (`of_rows`) or of B' B, where B = A[:rows, :columns]."""
+    integers[0], integers[1] = _UPPER, _TRANSPOSED if of_rows else _PLAIN
+    integers[2], integers[3] = (rows, columns) if of_rows else (columns, rows)
+    integers[4], integers[5] = A.shape[1], out.shape[1]
+    at = integers.ctypes.data
+    scalars = one_zero.ctypes.data
+    zero = scalars + one_zero.itemsize
+    _syrk(A, (at, at + 4, at + 8, at + 12, scalars, A.ctypes.data, at + 16, zero, out.ctypes.data, at + 20))
+
+
+@kernel
+def cholesky(M: Array, size: int, integers: Array) -> bool:
+    """Replace the lower triangle of M[:size, :size] by its factor. False if it is not positive definite."""
+    integers[0], integers[1], integers[2] = _UPPER, size, M.shape[1]
+    at = integers.ctypes.data
+    _potrf(M, (at, at + 4, M.ctypes.data, at + 8, at + 12))
+    return bool(integers[3] == 0)

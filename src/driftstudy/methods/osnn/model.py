@@ -1,0 +1,194 @@
+"""The OSNN learner: the sliding window, the order of an update's steps, and prediction."""
+
+import math
+
+import numpy as np
+
+from driftstudy.base.arrays import UNLABELLED, Array
+from driftstudy.base.compiled import compiled, inlined
+from driftstudy.methods.learner import CheckedInput, number, one_of, positive, whole
+from driftstudy.methods.osnn import centres as centre_steps
+from driftstudy.methods.osnn import weights as weight_steps
+from driftstudy.methods.osnn.state import CENTRES, ENTERED, SEEN, Settings, State, new_state
+
+
+class OSNN(CheckedInput):
+    """Online semisupervised radial basis function network (Soares and Minku, doi 10.1109/TNNLS.2021.3132584).
+
+    Each row enters a sliding window. The centres then move by semisupervised vector quantisation, a graph over window
+    and centres gives pseudo-labels to the unlabelled rows, and the weights take one Newton step. With more than two
+    classes, each class has its own output on the shared centres.
+
+    Args:
+        centres: H, the number of basis functions.
+        window: N, the rows remembered, labelled or not.
+        unlabelled_weight: lambda, the weight of the pseudo-labels in the loss.
+        alpha: The penalty on the weights.
+        beta: A basis function's width, relative to its mean distance from the centres.
+        gamma: The graph's width, relative to a row's distance from its nearest neighbour.
+        update_every: Update after every k-th row. 1 is the paper's method; more is a faster approximation.
+        update_on: "labels" updates only when a label arrives, another approximation.
+        precision: "float32" or "float64".
+        keep_trace: Record each row's learning rate and centre movement for `trace()`.
+    """
+
+    _supervised = False
+
+    def __init__(
+        self,
+        n_classes: int,
+        n_features: int,
+        seed: int = 0,
+        centres: int = 100,
+        window: int = 500,
+        unlabelled_weight: float = 0.5,
+        alpha: float = 0.3,
+        beta: float = 1.5,
+        gamma: float = 1.0,
+        update_every: int = 1,
+        update_on: str = "rows",
+        precision: str = "float32",
+        keep_trace: bool = False,
+    ) -> None:
+        super().__init__(n_classes, n_features)
+        settings = Settings(
+            centres=whole("centres", centres, most=10_000),
+            window=whole("window", window, most=10_000),
+            unlabelled_weight=number("unlabelled_weight", unlabelled_weight),
+            alpha=positive("alpha", alpha),
+            beta=positive("beta", beta),
+            gamma=positive("gamma", gamma, most=1e6),
+            supervised=self._supervised,
+            update_every=whole("update_every", update_every),
+            on_labels_only=one_of("update_on", update_on, "rows", "labels") == "labels",
+        )
+        real = one_of("precision", precision, "float32", "float64")
+        self._state = new_state(settings, n_classes, n_features, real, seed)
+        self._traces: list[Array] | None = [] if one_of("keep_trace", keep_trace, False, True) else None
+
+    def predict(self, X: Array) -> Array:
+        X = self._rows(X)
+        predictions = np.empty(len(X), dtype=np.int64)
+        _predict(self._state, X, predictions, np.empty(self.n_classes))
+        return predictions
+
+    def learn(self, X: Array, y: Array) -> None:
+        self._run(X, y, np.zeros(len(X), dtype=np.int64))
+
+    def run_steps(self, X: Array, y: Array, bounds: Array) -> Array:
+        return self._run(X, y, self._step_ends(bounds, len(X)))
+
+    def reveal(self, X: Array, y: Array, rows: Array) -> None:
+        """Label each row where it stands in the window, or enter it again if it has left."""
+        rows = np.array(rows, dtype=np.int64).reshape(len(X))
+        _reveal(self._state, self._rows(X), self._labels(y, len(X)), rows)
+
+    def trace(self) -> dict[str, Array]:
+        """Per row: the accepted step eta (0 if none; NaN without an update) and the distance that centres moved."""
+        if not self._traces:
+            return {}
+        learning_rate, centre_movement = np.concatenate(self._traces).T
+        return {"learning_rate": learning_rate, "centre_movement": centre_movement}
+
+    def _run(self, X: Array, y: Array, step_ends: Array) -> Array:
+        X, y = self._rows(X), self._labels(y, len(X))
+        predictions, trace = np.empty(len(X), dtype=np.int64), np.empty((len(X), 2), dtype=np.float32)
+        _run(self._state, X, y, step_ends, predictions, trace, np.empty(self.n_classes))
+        if self._traces is not None:
+            self._traces.append(trace)
+        return predictions
+
+
+class SupervisedOSNN(OSNN):
+    """OSNN with unlabelled rows left out of the centres and the loss; `unlabelled_weight` and `gamma` do nothing.
+
+    The window still spans N rows, and the first H rows still become the centres.
+    """
+
+    _supervised = True
+
+
+@compiled
+def _run(state: State, X: Array, y: Array, step_ends: Array, predictions: Array, trace: Array, z: Array) -> None:
+    for row in range(len(X)):
+        end = step_ends[row]
+        if end > 0:
+            _predict(state, X[row:end], predictions[row:end], z)
+        trace[row, 0], trace[row, 1] = _enter(state, X[row], y[row], state.counts[SEEN])
+        state.counts[SEEN] += 1
+
+
+@compiled
+def _predict(state: State, X: Array, predictions: Array, z: Array) -> None:
+    """z = sum_j w_j phi_j(x). With two classes the single output competes with z = 0 for class 0."""
+    first_output = len(z) - len(state.weights)
+    for row, x in enumerate(X):
+        z[:] = 0
+        for j in range(state.counts[CENTRES]):
+            distance = 0.0
+            for k in range(len(x)):
+                distance += (x[k] - state.graph.points[j, k]) ** 2
+            phi = math.exp(-distance * state.exponents[j])
+            for output in range(len(state.weights)):
+                z[first_output + output] += state.weights[output, j] * phi
+        predictions[row] = z.argmax()
+
+
+@compiled
+def _reveal(state: State, X: Array, y: Array, rows: Array) -> None:
+    for i, row in enumerate(rows):
+        for slot, held in enumerate(state.graph.stream_rows):
+            if held == row >= 0:
+                state.graph.labels[slot] = y[i]
+                if state.settings.on_labels_only:
+                    update(state, state.counts[ENTERED] > state.settings.centres)
+                break
+        else:
+            _enter(state, X[i], y[i], row)
+
+
+@inlined
+def _enter(state: State, x: Array, label: int, row: int) -> tuple[float, float]:
+    settings, graph, counts = state.settings, state.graph, state.counts
+    slot = counts[ENTERED] % settings.window
+    counts[ENTERED] += 1
+    centre_steps.place_vertex(graph, graph.first_slot + slot, x)
+    graph.labels[slot], graph.stream_rows[slot] = label, row
+    warming_up = counts[CENTRES] < settings.centres
+    if warming_up:
+        centre_steps.place_vertex(graph, counts[CENTRES], x)
+        counts[CENTRES] += 1
+        centre_steps.refresh_distances(graph)
+        centre_steps.set_widths(graph, state.exponents, counts[CENTRES], settings.beta)
+    due = label != UNLABELLED if settings.on_labels_only else counts[ENTERED] % settings.update_every == 0
+    return update(state, not warming_up) if due else (np.nan, 0.0)
+
+
+@inlined
+def update(state: State, move: bool) -> tuple[float, float]:
+    """Algorithm 1's steps, once. Returns the mean learning rate of the outputs, and how far the centres moved."""
+    settings, graph, fit, H = state.settings, state.graph, state.fit, state.counts[CENTRES]
+    L = U = 0
+    for label in graph.labels:
+        L += label >= 0
+        U += label == UNLABELLED and not settings.supervised
+    if L + U == 0:
+        return np.nan, 0.0
+    moved = 0.0
+    centre_steps.refresh_distances(graph)
+    if move:
+        moved = centre_steps.move_centres(graph, state.regions, H, L, U)
+    if moved > 0:
+        centre_steps.refresh_distances(graph)
+        centre_steps.set_widths(graph, state.exponents, H, settings.beta)
+    weight_steps.activate(graph, fit.phi, state.exponents, H)
+    ridge, outputs, eta = settings.alpha / settings.window, len(state.weights), 0.0
+    for output in range(outputs):
+        w = state.weights[output, :H]
+        weight_steps.set_outputs(graph, fit, w, output if outputs > 1 else 1)
+        if U > 0:
+            weight_steps.set_pseudo_labels(graph, fit, settings.gamma)
+        weight_steps.set_gradient(graph, fit, w, ridge, 1 / max(L, 1), settings.unlabelled_weight / U if U else 0.0)
+        weight_steps.set_direction(fit, H, weight_steps.set_hessian_root(graph, fit, H, L, U), ridge)
+        eta += weight_steps.search_line(graph, fit, w, ridge) / outputs
+    return eta, moved

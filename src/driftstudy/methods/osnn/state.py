@@ -1,0 +1,128 @@
+"""OSNN's state. Centres and window rows are all vertices of one graph, centres first."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from driftstudy.base.arrays import UNLABELLED, Array
+from driftstudy.methods.osnn.blas import ARGUMENTS
+
+FAR = 1e30  # The squared distance to a vertex that does not exist yet: its kernel values are all zero.
+EMPTY = UNLABELLED - 1  # The label of an unfilled window slot.
+SEEN, ENTERED, CENTRES = range(3)  # Places in `State.counts`.
+
+
+class Settings(NamedTuple):
+    centres: int
+    window: int
+    unlabelled_weight: float
+    alpha: float
+    beta: float
+    gamma: float
+    supervised: bool
+    update_every: int
+    on_labels_only: bool
+
+
+class Graph(NamedTuple):
+    first_slot: int  # The vertex of window slot 0.
+    points: Array  # (vertices, features), float64, so that a region's mean does not wander by rounding.
+    coordinates: Array  # The same transposed, in the working precision.
+    absent: Array  # FAR or 0 for each vertex.
+    stale: Array  # Vertices whose distances are out of date.
+    distances: Array  # Squared, between all vertices.
+    labels: Array  # Per window slot.
+    stream_rows: Array  # Per window slot, the row of the stream that it holds.
+
+
+class Regions(NamedTuple):
+    """Working space for SLVQ."""
+
+    nearest: Array
+    class_counts: Array
+    unlabelled_counts: Array
+    majority: Array
+    labelled_sums: Array
+    unlabelled_sums: Array
+
+
+class Fit(NamedTuple):
+    """Working space for one output's pseudo-labels, Newton step and line search."""
+
+    phi: Array  # (centres, vertices)
+    z: Array  # Per vertex.
+    outputs: Array  # Per vertex: f.
+    values: Array  # Per vertex: t, the label if there is one, else f.
+    targets: Array  # Per slot: y or u.
+    loss_weights: Array  # Per slot: 1/L, lambda/U or 0.
+    residuals: Array
+    roots: Array
+    used_slots: Array
+    R: Array
+    M: Array
+    gradient: Array
+    direction: Array
+    dual: Array
+    slope: Array
+    integers: Array
+    one_zero: Array
+
+
+class State(NamedTuple):
+    settings: Settings
+    counts: Array
+    weights: Array  # (outputs, centres)
+    exponents: Array  # Per centre, 1 / (2 width^2).
+    graph: Graph
+    regions: Regions
+    fit: Fit
+
+
+def new_state(settings: Settings, n_classes: int, n_features: int, real: str, seed: int) -> State:
+    def zeros(*shape: int) -> Array:
+        return np.zeros(shape, dtype=real)
+
+    # Rounded up to whole SIMD registers, so that no loop ends in scalar code.
+    H, N = (-(-size // 8) * 8 for size in (settings.centres, settings.window))
+    V, smallest = H + N, min(H, N)
+    outputs = 1 if n_classes == 2 else n_classes
+    # A weight takes effect only when its centre appears, so all can be drawn now.
+    weights = np.random.default_rng(seed).normal(0, 0.1, (outputs, settings.centres))
+    graph = Graph(
+        first_slot=H,
+        points=np.zeros((V, n_features)),
+        coordinates=zeros(n_features, V),
+        absent=np.full(V, FAR, dtype=real),
+        stale=np.zeros(V, dtype=bool),
+        distances=np.full((V, V), FAR, dtype=real),
+        labels=np.full(N, EMPTY),
+        stream_rows=np.full(N, -1),
+    )
+    regions = Regions(
+        nearest=np.zeros(N, dtype=np.int32),
+        class_counts=np.zeros((H, n_classes), dtype=np.int64),
+        unlabelled_counts=np.zeros(H, dtype=np.int64),
+        majority=np.zeros(H, dtype=np.int64),
+        labelled_sums=np.zeros((H, n_features)),
+        unlabelled_sums=np.zeros((H, n_features)),
+    )
+    fit = Fit(
+        phi=zeros(H, V),
+        z=zeros(V),
+        outputs=zeros(V),
+        values=zeros(V),
+        targets=zeros(N),
+        loss_weights=np.zeros(N),
+        residuals=zeros(N),
+        roots=zeros(N),
+        used_slots=np.zeros(N, dtype=np.int64),
+        R=zeros(H, N),
+        M=zeros(smallest, smallest),
+        gradient=zeros(H),
+        direction=zeros(H),
+        dual=zeros(N),
+        slope=zeros(N),
+        integers=np.zeros(ARGUMENTS, dtype=np.int32),
+        one_zero=np.array([1, 0], dtype=real),
+    )
+    return State(settings, np.zeros(3, dtype=np.int64), weights, zeros(H), graph, regions, fit)

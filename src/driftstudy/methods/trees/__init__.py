@@ -1,0 +1,1 @@
+"""The supervised baselines of the OSNN paper, all built on one compiled Hoeffding tree."""

@@ -1,0 +1,68 @@
+"""What the tree learners share: the test-then-train loop, and the coding of nominal features."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from driftstudy.base.arrays import UNLABELLED, Array
+from driftstudy.base.compiled import inlined
+from driftstudy.methods.learner import CheckedInput, one_of
+from driftstudy.methods.trees.grove import Grove, enlarged, has_room, new_grove
+
+Categories = Sequence[tuple[int, int]]
+
+
+class TreeLearner(CheckedInput):
+    """A subclass sets `_model`, its own state, and `_run`, a compiled call of `run_rows` with its two kernels."""
+
+    _model: Any
+    _run: Callable[..., int]
+
+    def __init__(self, n_classes: int, n_features: int, trees: int, categories: Categories, nominal: bool) -> None:
+        super().__init__(n_classes, n_features)
+        self._nominal = [slice(*columns) for columns in categories] if one_of("nominal", nominal, False, True) else []
+        self._numeric = np.ones(n_features, dtype=bool)
+        for columns in self._nominal:
+            self._numeric[columns] = False
+        sizes = [len(self._numeric[columns]) for columns in self._nominal]
+        self._width = int(self._numeric.sum()) + len(sizes)
+        self._grove = new_grove(trees, n_classes, self._width - len(sizes), sizes)
+
+    def predict(self, X: Array) -> Array:
+        step_ends = np.zeros(len(X), dtype=np.int64)
+        step_ends[:1] = len(X)
+        return self._advance(X, np.full(len(X), UNLABELLED), step_ends)
+
+    def learn(self, X: Array, y: Array) -> None:
+        self._advance(X, self._labels(y, len(X)), np.zeros(len(X), dtype=np.int64))
+
+    def run_steps(self, X: Array, y: Array, bounds: Array) -> Array:
+        return self._advance(X, self._labels(y, len(X)), self._step_ends(bounds, len(X)))
+
+    def _advance(self, X: Array, y: Array, step_ends: Array) -> Array:
+        X = self._rows(X)
+        if self._nominal:
+            codes = (X[:, columns].argmax(axis=1) for columns in self._nominal)
+            X = np.ascontiguousarray(np.column_stack([X[:, self._numeric], *codes]))
+        predictions, row = np.empty(len(X), dtype=np.int64), 0
+        while (row := type(self)._run(self._model, self._grove, (X, y, step_ends, predictions), row)) < len(X):
+            self._grove = enlarged(self._grove)
+        return predictions
+
+
+Rows = tuple[Array, Array, Array, Array]
+
+
+@inlined
+def run_rows(predict: Callable[..., int], learn: Callable[..., None], model: Any, grove: Grove, rows: Rows, start: int) -> int:
+    """Returns the row reached, which is short of the end if the pool of nodes must grow first."""
+    X, y, step_ends, predictions = rows
+    for row in range(start, len(X)):
+        if y[row] != UNLABELLED and not has_room(grove):
+            return row
+        for ahead in range(row, step_ends[row]):
+            predictions[ahead] = predict(model, grove, X[ahead])
+        if y[row] != UNLABELLED:
+            learn(model, grove, X[row], y[row])
+    return len(X)

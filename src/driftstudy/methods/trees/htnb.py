@@ -1,0 +1,36 @@
+"""HTNB: a single Hoeffding tree."""
+
+from driftstudy.base.arrays import Array
+from driftstudy.base.compiled import compiled, inlined
+from driftstudy.methods.trees.base import Categories, Rows, TreeLearner, run_rows
+from driftstudy.methods.trees.grove import Grove
+from driftstudy.methods.trees.tree import classify, train
+
+
+@inlined
+def _predict(tree: int, grove: Grove, x: Array) -> int:
+    return classify(grove, tree, x)
+
+
+@inlined
+def _learn(tree: int, grove: Grove, x: Array, label: int) -> None:
+    train(grove, tree, x, label, 1.0)
+
+
+@compiled
+def _run(tree: int, grove: Grove, rows: Rows, start: int) -> int:
+    return run_rows(_predict, _learn, tree, grove, rows, start)
+
+
+class HTNB(TreeLearner):
+    """A Hoeffding tree whose leaves predict by naive Bayes. It has no answer to drift.
+
+    Args:
+        nominal: Treat each one-hot coded category as one nominal feature. The OSNN paper's trees did not.
+    """
+
+    _run = _run
+
+    def __init__(self, n_classes: int, n_features: int, categories: Categories = (), nominal: bool = False) -> None:
+        super().__init__(n_classes, n_features, 1, categories, nominal)
+        self._model = 0

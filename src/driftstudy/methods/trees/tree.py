@@ -1,0 +1,126 @@
+"""One Hoeffding tree with naive Bayes leaves: voting and training."""
+
+import math
+
+from driftstudy.base.arrays import Array
+from driftstudy.base.compiled import kernel
+from driftstudy.methods.trees.grove import HIGH, LOW, MEAN, NONE, PRECISION, SQUARES, Grove
+from driftstudy.methods.trees.splitting import GRACE_PERIOD, try_split
+
+# Stands for 1 / (2 variance) at zero variance, where the density is 1 at the mean and 0 elsewhere.
+_SPIKE = 1e280
+
+
+@kernel
+def classify(grove: Grove, tree: int, x: Array) -> int:
+    _log_votes(grove, tree, x)
+    return winner(grove.votes)
+
+
+@kernel
+def vote(grove: Grove, tree: int, x: Array) -> None:
+    """Set `grove.votes` to votes that sum to 1, or to zeros if the tree abstains."""
+    _log_votes(grove, tree, x)
+    votes = grove.votes
+    best = winner(votes)
+    highest, total = votes[best], 0.0
+    for label in range(len(votes)):
+        votes[label] = 0.0 if highest == -math.inf else 1.0 if label == best else math.exp(votes[label] - highest)
+        total += votes[label]
+    for label in range(len(votes) if total > 0 else 0):
+        votes[label] /= total
+
+
+@kernel
+def add_vote(grove: Grove, tree: int, x: Array, weight: float, ballot: Array) -> None:
+    vote(grove, tree, x)
+    for label in range(len(ballot)):
+        ballot[label] += weight * grove.votes[label]
+
+
+@kernel
+def winner(votes: Array) -> int:
+    """Ties go to the lowest class."""
+    best = 0
+    for label in range(1, len(votes)):
+        if votes[label] > votes[best]:
+            best = label
+    return best
+
+
+@kernel
+def train(grove: Grove, tree: int, x: Array, label: int, weight: float) -> None:
+    leaf = _find_leaf(grove, tree, x)
+    tally, gaussian = grove.classes[leaf, label], grove.gaussians[leaf, label]
+    n_numeric = gaussian.shape[1]
+    if tally.observed == 0:
+        for k in range(n_numeric):
+            gaussian[MEAN, k] = gaussian[LOW, k] = gaussian[HIGH, k] = x[k]
+            gaussian[SQUARES, k] = 0.0
+    tally.weight += weight
+    tally.observed += weight
+    tally.log_scale = math.nan
+    share = weight / tally.observed
+    for k in range(n_numeric):
+        offset = x[k] - gaussian[MEAN, k]
+        gaussian[MEAN, k] += share * offset
+        gaussian[SQUARES, k] += weight * (1 - share) * offset * offset
+        gaussian[LOW, k], gaussian[HIGH, k] = min(gaussian[LOW, k], x[k]), max(gaussian[HIGH, k], x[k])
+    for nominal in range(len(x) - n_numeric):
+        grove.category_counts[leaf, label, grove.category_starts[nominal] + int(x[n_numeric + nominal])] += weight
+    total = 0.0
+    for other in range(len(grove.votes)):
+        total += grove.classes[leaf, other].weight
+    if total - grove.nodes[leaf].tried >= GRACE_PERIOD:
+        grove.nodes[leaf].tried = total
+        try_split(grove, leaf, total)
+
+
+@kernel
+def _find_leaf(grove: Grove, tree: int, x: Array) -> int:
+    index = grove.roots[tree]
+    while grove.nodes[index].child != NONE:
+        node = grove.nodes[index]
+        value, index = x[node.feature], node.child
+        for _ in range(int(value > node.threshold) if node.feature < grove.gaussians.shape[3] else int(value)):
+            index = grove.nodes[index].sibling
+    return int(index)
+
+
+@kernel
+def _log_votes(grove: Grove, tree: int, x: Array) -> None:
+    """The log of each class's weight times its densities. A leaf that has observed nothing has only its weights."""
+    leaf, observed, n_numeric = _find_leaf(grove, tree, x), 0.0, grove.gaussians.shape[3]
+    for label in range(len(grove.votes)):
+        observed += grove.classes[leaf, label].observed
+    for label in range(len(grove.votes)):
+        tally, gaussian = grove.classes[leaf, label], grove.gaussians[leaf, label]
+        if tally.observed == 0:
+            grove.votes[label] = math.log(tally.weight) if observed == 0 and tally.weight > 0 else -math.inf
+            continue
+        if math.isnan(tally.log_scale):
+            tally.log_scale = _refresh(gaussian, tally.observed, tally.weight)
+        exponent = 0.0
+        for k in range(n_numeric):
+            offset = x[k] - gaussian[MEAN, k]
+            exponent += offset * offset * gaussian[PRECISION, k]
+        for nominal in range(len(x) - n_numeric):
+            start, stop = grove.category_starts[nominal], grove.category_starts[nominal + 1]
+            count = grove.category_counts[leaf, label, start + int(x[n_numeric + nominal])]
+            exponent -= math.log((count + 1) / (tally.observed + stop - start))
+        grove.votes[label] = tally.log_scale - exponent if exponent < 1e200 else -math.inf
+
+
+@kernel
+def _refresh(gaussian: Array, observed: float, weight: float) -> float:
+    """Set 1 / (2 variance) per feature, and return ln(weight / product of sqrt(2 pi variance))."""
+    for k in range(gaussian.shape[1]):
+        squares = gaussian[SQUARES, k]
+        gaussian[PRECISION, k] = 0.5 * (observed - 1) / squares if squares > 0 else _SPIKE
+    logarithm, product = 0.0, weight * weight
+    for k in range(gaussian.shape[1]):
+        if gaussian[SQUARES, k] > 0:
+            product *= gaussian[PRECISION, k] * (1 / math.pi)
+            if not 1e-100 < product < 1e100:
+                logarithm, product = logarithm + math.log(product), 1.0
+    return 0.5 * (logarithm + math.log(product))

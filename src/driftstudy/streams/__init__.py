@@ -1,0 +1,1 @@
+"""Streams: generators, public data, readers for users' files, and when each label is revealed."""

@@ -1,0 +1,66 @@
+"""A stream: rows in time order, with the facts that labelling, scoring and figures need."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from driftstudy.base.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """Numeric rows `X` and class codes `y` (`UNLABELLED` where the truth is unknown).
+
+    Attributes:
+        classes: The name of each class code.
+        categories: The (start, stop) columns of each one-hot coded category.
+        positive: The class whose precision, recall and F-score are reported when there are two.
+        batch: The rows in one time step, where the stream has a natural one.
+        score_from: Earlier rows are never scored, and are the only ones that tuning may read.
+        drifts: The rows at which the concept is known to change.
+        segment: For each row, which of the stream's concepts produced it.
+        regions: For each row, its cluster for nonuniform labelling; found on demand if absent.
+        arrival: For each row, the row at which its own label arrived, if the data say so.
+        note: A caveat that every output repeats, such as being a stand-in.
+        checksums: SHA-256 of each file read.
+    """
+
+    name: str
+    X: Array
+    y: Array
+    classes: tuple[str, ...]
+    features: tuple[str, ...] = ()
+    categories: tuple[tuple[int, int], ...] = ()
+    positive: int = 1
+    batch: int | None = None
+    score_from: int = 0
+    drifts: tuple[int, ...] = ()
+    segment: Array | None = None
+    regions: Array | None = None
+    arrival: Array | None = None
+    scaling: str = "none"
+    note: str = ""
+    checksums: dict[str, str] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def head(self, rows: int) -> "Stream":
+        """The first rows as a stream of their own, with nothing derived from the later ones."""
+        return replace(
+            self,
+            X=self.X[:rows],
+            y=self.y[:rows],
+            score_from=0,
+            drifts=tuple(drift for drift in self.drifts if drift < rows),
+            segment=None if self.segment is None else self.segment[:rows],
+            regions=None,
+            arrival=None if self.arrival is None else self.arrival[:rows],
+        )
+
+    def numeric_columns(self) -> Array:
+        """A mask of the columns that are not indicators of a category."""
+        numeric = np.ones(self.X.shape[1], dtype=bool)
+        for start, stop in self.categories:
+            numeric[start:stop] = False
+        return numeric

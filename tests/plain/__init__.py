@@ -1,0 +1,1 @@
+"""Short, plain versions of the algorithms, which the compiled ones must equal."""
