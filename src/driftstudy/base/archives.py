@@ -1,9 +1,11 @@
 """Writing .npz files one array at a time, so that a job never holds all its results in memory."""
 
+import json
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,3 +22,18 @@ def array_writer(path: Path) -> Iterator[Callable[[str, Array], None]]:
                 np.lib.format.write_array(member, values, allow_pickle=False)
 
         yield write
+
+
+def as_array(facts: Any) -> Array:
+    """Plain data as JSON text, which an .npz file holds without pickling."""
+    return np.array(json.dumps(facts))
+
+
+def stored_facts(path: Path) -> Any:
+    with np.load(path) as stored:
+        return json.loads(stored["facts"].item())
+
+
+def save_facts(path: Path, facts: Any) -> None:
+    with array_writer(path) as write:
+        write("facts", as_array(facts))

@@ -46,7 +46,9 @@ def run_learner(
         for first, last in _stretches(schedule, late, many_steps):
             start, stop = bounds[first], bounds[last]
             if many_steps:
-                answer = optional.run_steps(X[start:stop].copy(), visible[start:stop].copy(), bounds[first : last + 1] - start)
+                answer = optional.run_steps(
+                    X[start:stop].copy(), visible[start:stop].copy(), bounds[first : last + 1] - start
+                )
                 run.predictions[start:stop] = _checked(answer, stop - start, n_classes)
             else:
                 run.predictions[start:stop] = _checked(learner.predict(X[start:stop].copy()), stop - start, n_classes)
@@ -72,7 +74,9 @@ def _split_labels(y: Array, schedule: Schedule) -> tuple[Array, dict[int, Array]
     prompt = schedule.reveal_at < step_end
     rows = np.flatnonzero(~prompt & (schedule.reveal_at < min(len(y), NEVER)))
     rows = rows[np.argsort(schedule.reveal_at[rows], kind="stable")]
-    steps, firsts = np.unique(np.searchsorted(schedule.bounds, schedule.reveal_at[rows], "right") - 1, return_index=True)
+    steps, firsts = np.unique(
+        np.searchsorted(schedule.bounds, schedule.reveal_at[rows], "right") - 1, return_index=True
+    )
     late = {step: rows[a:b] for step, (a, b) in zip(steps.tolist(), pairwise([*firsts, len(rows)]), strict=True)}
     return np.where(prompt, y, UNLABELLED), late
 
@@ -93,5 +97,7 @@ def _checked(answer: Any, rows: int, n_classes: int) -> Array:
         raise LearnerError(f"it returned {found} for {rows} row(s); return one class code per row, shape ({rows},)")
     whole = codes.dtype.kind in "iub" or (codes.dtype.kind == "f" and bool((codes == np.round(codes)).all()))
     if not whole or codes.min() < 0 or codes.max() >= n_classes:
-        raise LearnerError(f"it predicted {np.unique(codes.astype(str))[:5].tolist()}; return codes 0 to {n_classes - 1}")
+        raise LearnerError(
+            f"it predicted {np.unique(codes.astype(str))[:5].tolist()}; return codes 0 to {n_classes - 1}"
+        )
     return codes

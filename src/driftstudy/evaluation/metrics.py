@@ -4,13 +4,15 @@ import numpy as np
 
 from driftstudy.base.arrays import Array
 from driftstudy.base.compiled import compiled, inlined
+from driftstudy.evaluation.settings import FADING
 
-FADING = 0.999
 CURVES = ("prequential_accuracy", "f_score", "precision", "recall", "kappa")
 _HITS, _PREDICTED, _ACTUAL = range(3)
 
 
-def prequential_curves(truth: Array, predictions: Array, n_classes: int, positive: int, fading: float = FADING) -> Array:
+def prequential_curves(
+    truth: Array, predictions: Array, n_classes: int, positive: int, fading: float = FADING
+) -> Array:
     """A row of percentages for each of `CURVES`.
 
     With two classes, F-score, precision and recall are those of `positive`. With more, they are unweighted means over

@@ -9,8 +9,10 @@ import numpy as np
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.errors import UserError
 from driftstudy.base.seeds import derive_seed
-from driftstudy.evaluation.cell import Cell
+from driftstudy.evaluation.cell import Cell, make_cell
 from driftstudy.evaluation.metrics import prequential_curves
+from driftstudy.streams.seeding import Seeds
+from driftstudy.streams.stream import Stream
 
 Space = Mapping[str, Mapping[str, Any]]
 
@@ -18,6 +20,23 @@ Space = Mapping[str, Mapping[str, Any]]
 def draw_setting(space: Space, seed: int, trial: int) -> dict[str, Any]:
     """Each parameter has its own seed, so that adding one to the space leaves the others' draws alone."""
     return {name: _draw(law, np.random.default_rng(derive_seed(seed, trial, name))) for name, law in space.items()}
+
+
+def probe_settings(space: Space) -> list[dict[str, Any]]:
+    """A few settings that hold every choice and every whole-number limit, to check a space before searching it."""
+    drawn = draw_setting(space, seed=0, trial=0)
+    edges = ((name, value) for name, law in space.items() for value in law.get("choice") or law.get("integer", ()))
+    return [drawn, *(drawn | {name: value} for name, value in edges)]
+
+
+def tuning_cell(stream: Stream, labels: str, seeds: Seeds, batch: int | None) -> Cell:
+    """The rows before `score_from`, or the whole of a validation stream, labelled as the run will be."""
+    try:
+        return make_cell(stream.head(stream.score_from or len(stream)), labels, seeds, batch)
+    except UserError:
+        raise UserError(
+            f"The rows of {stream.name!r} that tuning may read hold nothing to score under {labels}. Raise score_from."
+        ) from None
 
 
 def judged_rows(cell: Cell, oracle: bool) -> Array:
@@ -34,7 +53,14 @@ def judged_rows(cell: Cell, oracle: bool) -> Array:
 
 
 def search(
-    cell: Cell, name: str, target: str, params: Mapping[str, Any], space: Space, trials: int, oracle: bool, fading: float
+    cell: Cell,
+    name: str,
+    target: str,
+    params: Mapping[str, Any],
+    space: Space,
+    trials: int,
+    oracle: bool,
+    fading: float,
 ) -> tuple[dict[str, Any], float | None]:
     """The best setting drawn, the first among equals, and its mean prequential accuracy; ({}, None) if all decline."""
     rows, stream = judged_rows(cell, oracle), cell.stream
@@ -43,7 +69,9 @@ def search(
         setting = draw_setting(space, cell.seed, trial)
         run = cell.run(name, target, {**params, **setting})
         if not run.declined:
-            curves = prequential_curves(stream.y[rows], run.predictions[rows], len(stream.classes), stream.positive, fading)
+            curves = prequential_curves(
+                stream.y[rows], run.predictions[rows], len(stream.classes), stream.positive, fading
+            )
             if best[1] is None or curves[0].mean() > best[1]:
                 best = setting, float(curves[0].mean())
     return best

@@ -20,8 +20,10 @@ def load_class(target: str | type) -> Any:
     if not isinstance(target, str):
         return target
     source, _, name = target.rpartition(":")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))  # Last, so that a user's file cannot shadow a library.
     try:
-        module = _import_file(Path(source)) if source.endswith(".py") else importlib.import_module(source)
+        module = _import_file(Path(source).resolve()) if source.endswith(".py") else importlib.import_module(source)
     except ModuleNotFoundError as error:
         raise UserError(f"Cannot load {target}: {error}. Install that package, or correct the name.") from error
     except Exception as error:
@@ -37,22 +39,30 @@ def make_learner(target: str | type, params: Mapping[str, Any], **supplied: Any)
     cls = load_class(target)
     if adapter := adapter_for(cls):
         return adapter(cls, dict(params), supplied["n_classes"], supplied["seed"])
-    label = getattr(cls, "__name__", str(target))
-    if inspect.isclass(cls) and not all(callable(getattr(cls, name, None)) for name in ("predict", "learn")):
-        raise UserError(f"{label} needs predict(X) and learn(X, y), or must be a River or scikit-learn classifier.")
+    arguments = constructor_arguments(cls, params, supplied)
+    try:
+        learner: Learner = cls(**arguments)
+    except UserError as error:
+        raise UserError(f"{cls.__name__}: {error}") from None
+    return learner
+
+
+def constructor_arguments(cls: Any, params: Mapping[str, Any], supplied: Mapping[str, Any]) -> dict[str, Any]:
+    """Checks the class and the names in `params` without running any of its code."""
+    if not inspect.isclass(cls) or not all(callable(getattr(cls, name, None)) for name in ("predict", "learn")):
+        raise UserError(
+            f"{getattr(cls, '__name__', cls)} must be a class with predict(X) and learn(X, y), or a River or "
+            "scikit-learn classifier."
+        )
+    if stray := [name for name in params if not accepts(cls, name)]:
+        raise unknown(f"parameter of {cls.__name__}:", stray[0], parameters(cls))
     signature = inspect.signature(cls)
     arguments = {name: value for name, value in supplied.items() if name in signature.parameters} | dict(params)
     try:
         signature.bind(**arguments)
     except TypeError as error:
-        if stray := [name for name in params if not accepts(cls, name)]:
-            raise unknown(f"parameter of {label}:", stray[0], parameters(cls)) from None
-        raise UserError(f"Cannot construct {label}: {error}. Give it in params, or with --set.") from None
-    try:
-        learner: Learner = cls(**arguments)
-    except UserError as error:
-        raise UserError(f"{label}: {error}") from None
-    return learner
+        raise UserError(f"Cannot construct {cls.__name__}: {error}. Give it in params, or with --set.") from None
+    return arguments
 
 
 def parameters(cls: Any) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The built-in methods by name. Nothing is imported until a method is used."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,7 +33,7 @@ METHODS = {
 
 
 def resolve_method(method: str, folder: Path = Path()) -> str:
-    """`module:Class` or `/absolute/file.py:Class` for a built-in name, a module's class or a file's class."""
+    """`module:Class` or `file.py:Class` for a built-in name, a module's class or a file's class."""
     source, _, class_name = method.rpartition(":")
     if not source:
         if method.lower() in METHODS:
@@ -45,4 +46,4 @@ def resolve_method(method: str, folder: Path = Path()) -> str:
     path = (folder / Path(source).expanduser()).resolve()
     if not path.is_file():
         raise UserError(f"The learner's file {path} does not exist. In a study, paths are relative to the study file.")
-    return f"{path}:{class_name}"
+    return f"{os.path.relpath(path)}:{class_name}"

@@ -23,7 +23,9 @@ class PublicFile:
 
     def local_path(self) -> Path | None:
         folders = [Path(chosen).expanduser()] if (chosen := os.environ.get("DRIFTSTUDY_DATA")) else []
-        paths = (folder / name for folder in [*folders, cache_folder() / "data"] for name in (self.name, self.name + ".gz"))
+        paths = (
+            folder / name for folder in [*folders, cache_folder() / "data"] for name in (self.name, self.name + ".gz")
+        )
         return next((path for path in paths if path.is_file()), None)
 
     def available(self) -> bool:

@@ -70,7 +70,9 @@ def rotated_mnist(images: bytes, labels: bytes) -> Stream:
     pictures = np.frombuffer(images, dtype=np.uint8, offset=16).reshape(-1, 28, 28)[digits < 2]
     angles = np.random.default_rng(0).uniform(0, 360, len(pictures))
     smooth = Image.Resampling.BILINEAR
-    turned = [Image.fromarray(p).rotate(a, smooth).resize((16, 16), smooth) for p, a in zip(pictures, angles, strict=True)]
+    turned = [
+        Image.fromarray(p).rotate(a, smooth).resize((16, 16), smooth) for p, a in zip(pictures, angles, strict=True)
+    ]
     X = np.array([np.asarray(picture).ravel() for picture in turned], dtype=float)
     note = "Stand-in: MNIST's training digits rotated here, as the paper's file is unknown."
     return Stream("", X, digits[digits < 2].astype(np.int64), ("0", "1"), note=note)

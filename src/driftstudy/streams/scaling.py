@@ -57,5 +57,7 @@ def prepare_features(X: Array, numeric: Array, scaling: str, first_step: int | N
     prepared = X.copy()
     for column in np.flatnonzero(numeric):
         values = np.ascontiguousarray(X[:, column])
-        prepared[:, column] = standardise(values, first_step) if scaling == "standard" else np.nan_to_num(impute(values))
+        prepared[:, column] = (
+            standardise(values, first_step) if scaling == "standard" else np.nan_to_num(impute(values))
+        )
     return prepared

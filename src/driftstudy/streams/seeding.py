@@ -1,4 +1,4 @@
-"""The seeds of one replicate of one stream. Methods play no part in them, so all methods see the same rows and labels."""
+"""The seeds of one replicate of one stream. Methods play no part, so all see the same rows and labels."""
 
 from dataclasses import dataclass
 

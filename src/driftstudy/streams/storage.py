@@ -1,6 +1,5 @@
 """All replicates of a stream in one file, which every method then reads."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from driftstudy.base.archives import array_writer
+from driftstudy.base.archives import array_writer, as_array, stored_facts
 from driftstudy.streams.stream import Stream
 
 _ARRAYS = ("X", "y", "segment", "regions", "arrival")
@@ -25,15 +24,19 @@ def save_replicates(path: Path, replicates: Iterable[Stream]) -> None:
                     write(f"{name}{index}", values)
             if first is None:
                 first = stream
-                facts = {field.name: getattr(stream, field.name) for field in fields(stream) if field.name not in _ARRAYS}
-                write("facts", np.array(json.dumps(facts)))
+                facts = {
+                    field.name: getattr(stream, field.name) for field in fields(stream) if field.name not in _ARRAYS
+                }
+                write("facts", as_array(facts))
 
 
 def load_replicate(path: Path, replicate: int) -> Stream:
+    facts: dict[str, Any] = {
+        key: tuple(value) if isinstance(value, list) else value for key, value in stored_facts(path).items()
+    }
     with np.load(path) as stored:
-        facts: dict[str, Any] = json.loads(stored["facts"].item())
         for name in _ARRAYS:
             key = next((key for key in (f"{name}{replicate}", f"{name}0") if key in stored), None)
             facts[name] = stored[key] if key else None
-    facts["categories"] = [tuple(columns) for columns in facts["categories"]]
-    return Stream(**{key: tuple(value) if isinstance(value, list) else value for key, value in facts.items()})  # type: ignore[arg-type]
+    facts["categories"] = tuple(tuple(columns) for columns in facts["categories"])
+    return Stream(**facts)

@@ -55,7 +55,9 @@ Rows = tuple[Array, Array, Array, Array]
 
 
 @inlined
-def run_rows(predict: Callable[..., int], learn: Callable[..., None], model: Any, grove: Grove, rows: Rows, start: int) -> int:
+def run_rows(
+    predict: Callable[..., int], learn: Callable[..., None], model: Any, grove: Grove, rows: Rows, start: int
+) -> int:
     """Returns the row reached, which is short of the end if the pool of nodes must grow first."""
     X, y, step_ends, predictions = rows
     for row in range(start, len(X)):

@@ -12,7 +12,13 @@ MEAN, SQUARES, LOW, HIGH, PRECISION = range(5)  # Rows of `Grove.gaussians`.
 FIRST_FREE, USED, RETURNED = range(3)  # Places in `Grove.pool`.
 
 _NODE = np.dtype(
-    [("feature", np.int64), ("threshold", np.float64), ("child", np.int64), ("sibling", np.int64), ("tried", np.float64)]
+    [
+        ("feature", np.int64),
+        ("threshold", np.float64),
+        ("child", np.int64),
+        ("sibling", np.int64),
+        ("tried", np.float64),
+    ]
 )
 # `weight` includes what a leaf inherited, `observed` does not. `log_scale` is NaN when it is out of date.
 _CLASS = np.dtype([("weight", np.float64), ("observed", np.float64), ("log_scale", np.float64)])

@@ -48,7 +48,10 @@ def _predict(library: Library, grove: Grove, x: Array) -> int:
 @inlined
 def _learn(library: Library, grove: Grove, x: Array, label: int) -> None:
     counts = library.counts[0]
-    spare, level = counts.stored % len(grove.roots), observe(library.detector, classify(grove, counts.active, x) != label)
+    spare, level = (
+        counts.stored % len(grove.roots),
+        observe(library.detector, classify(grove, counts.active, x) != label),
+    )
     if level == STABLE:
         _append(library.buffers, counts.current, x)
     elif level == WARNING:

@@ -1,0 +1,54 @@
+"""A run reduced to the few hundred points that figures and archives need."""
+
+import warnings
+
+import numpy as np
+
+from driftstudy.base.arrays import Array
+from driftstudy.evaluation.loop import Run
+from driftstudy.evaluation.scoring import scored_rows, step_accuracies
+from driftstudy.streams.stream import Stream
+
+POINTS = 200
+MOST_STEPS = 1000
+FRAMES, ROWS_PER_FRAME = 31, 150
+
+Series = tuple[Array, Array]
+
+
+def run_series(
+    stream: Stream, bounds: Array, initial_rows: int, run: Run, curve: Array, sampled: Array
+) -> dict[str, Series]:
+    """Positions and values by name: `accuracy`, `step_accuracy`, `prediction`, and `trace:` with each trace's name."""
+    if run.declined:
+        return {}
+    points = np.unique(np.linspace(0, len(curve) - 1, POINTS + 1)[1:].astype(int))
+    series = {"accuracy": (scored_rows(stream, initial_rows)[points], curve[points])}
+    if bounds[1] > 1 and len(bounds) <= MOST_STEPS:
+        first = int(initial_rows > 0 and run.first_batch is None)
+        series["step_accuracy"] = np.arange(1, len(bounds))[first:], step_accuracies(stream, bounds, run)[first:]
+    if len(sampled):
+        series["prediction"] = sampled, run.predictions[sampled]
+    for name, values in run.trace.items():
+        if values.ndim == 1 and len(values):
+            starts = np.unique(np.linspace(0, len(values), POINTS, endpoint=False).astype(int))
+            with np.errstate(invalid="ignore"):
+                known = np.add.reduceat(~np.isnan(values), starts, dtype=float)
+                series[f"trace:{name}"] = starts, np.add.reduceat(np.nan_to_num(values), starts, dtype=float) / known
+    return series
+
+
+def mean_series(replicates: list[Series]) -> Series:
+    positions = replicates[0][0]
+    with warnings.catch_warnings(action="ignore"):  # A point that no replicate has stays NaN.
+        return positions, np.nanmean([values for at, values in replicates if np.array_equal(at, positions)], axis=0)
+
+
+def sample_rows(stream: Stream, named_steps: list[int] | None) -> Array:
+    """The first rows of evenly spaced batches and of those named (from 1), to draw a stream that has batches."""
+    if named_steps is None or not stream.batch or stream.batch == 1 or stream.X.shape[1] < 2:
+        return np.empty(0, dtype=int)
+    n_steps = max(len(stream) // stream.batch, 1)
+    steps = np.union1d(np.linspace(0, n_steps - 1, FRAMES).round(), np.array(named_steps) - 1).astype(int)
+    rows = (steps[:, None] * stream.batch + np.arange(min(ROWS_PER_FRAME, stream.batch))).ravel()
+    return rows[rows < len(stream)]

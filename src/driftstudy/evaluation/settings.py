@@ -1,0 +1,3 @@
+"""Defaults that the study file needs before any compiled code is imported."""
+
+FADING = 0.999

@@ -1,0 +1,1 @@
+"""Studies: the validated study file, the jobs that it implies, and the function behind each workflow rule."""

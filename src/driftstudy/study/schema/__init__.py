@@ -1,0 +1,1 @@
+"""The keys of a study file. config/README.md explains each."""

@@ -1,0 +1,96 @@
+"""The keys that say what to run: methods, tuning, sweeps and extra runs."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from driftstudy.study.schema.common import Count, Keys, Labels, Name, Names
+
+Params = dict[str, JsonValue]
+Values = Annotated[list[JsonValue], Field(min_length=1)]
+
+
+class Law(Keys):
+    """How to draw one parameter."""
+
+    uniform: tuple[float, float] | None = None
+    log_uniform: tuple[Annotated[float, Field(gt=0)], float] | None = None
+    integer: tuple[int, int] | None = None
+    exponential: Annotated[float, Field(gt=0)] | None = None
+    choice: Values | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(self.model_dump(exclude_none=True)) != 1:
+            raise ValueError(f"give exactly one of {', '.join(type(self).model_fields)}")
+        limits = self.uniform or self.log_uniform or self.integer
+        if limits and limits[0] > limits[1]:
+            raise ValueError("write the lower limit first")
+        return self
+
+
+class Tuning(Keys):
+    trials: Count = 30
+    oracle: bool = False
+
+
+class StreamOverride(Keys):
+    params: Params = {}
+    labels: Labels | None = None
+    batch: Count | None = None
+
+
+class MethodEntry(Keys):
+    name: Name
+    method: Name
+    title: Name | None = None
+    params: Params = {}
+    tune: dict[str, Law] = {}
+    tune_params: Params = {}
+    streams: Names | None = None
+    labels: Labels | None = None
+    batch: Count | None = None
+    replicates: Count | None = None
+    per_stream: dict[str, StreamOverride] = {}
+    ranked: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in(cls, entry: Any) -> Any:
+        if isinstance(entry, str):
+            entry = {"method": entry}
+        if isinstance(entry, dict) and (method := entry.get("method", entry.get("name"))):
+            return {"name": str(method).rpartition(":")[2], "method": method} | entry
+        return entry
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        fixed = {name for params in (self, *self.per_stream.values()) for name in params.params} | set(self.tune_params)
+        if both := fixed & set(self.tune):
+            raise ValueError(f"{min(both)} is both fixed and tuned; remove one")
+        return self
+
+
+class Sweep(Keys):
+    name: Name
+    method: Name
+    parameter: Name
+    values: Values | None = None
+    per_stream: dict[str, Values] = {}
+    params: Params = {}
+    streams: Names | None = None
+    labels: Labels | None = None
+    replicates: Count | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.values and not self.per_stream:
+            raise ValueError("give values, or per_stream values")
+        return self
+
+
+class ExtraRun(Keys):
+    labels: Labels
+    streams: Names | None = None
+    methods: Names | None = None
+    replicates: Count | None = None
