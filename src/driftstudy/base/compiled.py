@@ -43,7 +43,8 @@ def compiled(function: Function) -> Function:
     settings: Any = numba.config
     before, settings.CACHE_DIR = settings.CACHE_DIR, str(_kernel_folder(function.__module__))
     try:
-        dispatcher: Any = numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+        options: dict[str, Any] = {"cache": True, "no_cfunc_wrapper": True, **_OPTIONS}
+        dispatcher: Any = numba.njit(**options)(function)
     finally:
         settings.CACHE_DIR = before
     return cast(Function, dispatcher)

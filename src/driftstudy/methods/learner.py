@@ -38,7 +38,7 @@ class CheckedInput:
         self.n_classes, self.n_features = whole("n_classes", n_classes, 2), whole("n_features", n_features)
 
     def _rows(self, X: Any) -> Array:
-        rows = np.require(X, np.float64, "CW")
+        rows = np.require(X, np.float64, ("C", "W"))
         if rows.ndim != 2 or rows.shape[1] != self.n_features:
             raise UserError(f"X must have the shape (rows, {self.n_features}), not {rows.shape}.")
         if not np.isfinite(rows).all():
@@ -52,7 +52,7 @@ class CheckedInput:
         codes = given.dtype.kind in "iub" or (given.dtype.kind == "f" and bool((given == np.round(given)).all()))
         if not codes or (rows and (given.min() < UNLABELLED or given.max() >= self.n_classes)):
             raise UserError(f"y must hold class codes from 0 to {self.n_classes - 1}, or {UNLABELLED} for no label.")
-        return np.require(given, np.int64, "CW")
+        return np.require(given, np.int64, ("C", "W"))
 
     @staticmethod
     def _step_ends(bounds: Any, rows: int) -> Array:

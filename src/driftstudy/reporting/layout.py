@@ -1,5 +1,8 @@
 """The names of the files in a results folder, for the workflow to read without importing pandas."""
 
+from pathlib import Path
+
+TEMPLATES = Path(__file__).with_name("templates")
 RECORD_FILES = (
     "scores.csv",
     "sweeps.csv",

@@ -10,7 +10,7 @@ import numpy as np
 from driftstudy.base.archives import array_writer, as_array, stored_facts
 from driftstudy.streams.stream import Stream
 
-_ARRAYS = ("X", "y", "segment", "regions", "arrival")
+_ARRAYS = ("X", "y", "segment", "regions", "arrival", "file_rows")
 
 
 def save_replicates(path: Path, replicates: Iterable[Stream]) -> None:

@@ -21,6 +21,7 @@ class Stream:
         segment: For each row, which of the stream's concepts produced it.
         regions: For each row, its cluster for nonuniform labelling; found on demand if absent.
         arrival: For each row, the row at which its own label arrived, if the data say so.
+        file_rows: For each row, its number in the user's data, from 0, before any ordering by time.
         note: A caveat that every output repeats, such as being a stand-in.
         checksums: SHA-256 of each file read.
     """
@@ -38,6 +39,7 @@ class Stream:
     segment: Array | None = None
     regions: Array | None = None
     arrival: Array | None = None
+    file_rows: Array | None = None
     scaling: str = "none"
     note: str = ""
     checksums: dict[str, str] = field(default_factory=dict)
@@ -55,6 +57,7 @@ class Stream:
             drifts=tuple(drift for drift in self.drifts if drift < rows),
             segment=None if self.segment is None else self.segment[:rows],
             regions=None,
+            file_rows=None,
             arrival=None if self.arrival is None else self.arrival[:rows],
         )
 

@@ -16,7 +16,8 @@ from driftstudy.study.sources import Source
 
 def computing_jobs(study: Study, sources: list[Source], folder: Path) -> list[Job]:
     """The jobs whose outputs are collected; the rest are among their inputs."""
-    scored, tuned = [], {}
+    scored = []
+    tuned: dict[str, Job] = {}
     for source in sources:
         stream = _stream_job(study.seed, source.name, source.seed_name, source.recipe, study.replicates)
         runs = list(_run_jobs(study, source, stream, folder))
@@ -32,7 +33,7 @@ def _stream_job(seed: int, name: str, seed_name: str, recipe: dict[str, Any], re
     spec = {
         "name": name,
         "recipe": recipe,
-        "seeds": [seed, seed_name],
+        "seeds": {"study": seed, "stream": seed_name},
         "replicates": replicates,
         "maker": source_digest(MAKERS[kind_of(recipe)]),
         "data": sha256(Path(recipe["file"])) if "file" in recipe else None,
@@ -55,7 +56,9 @@ def _run_jobs(study: Study, source: Source, stream: Job, folder: Path) -> Iterat
         }
         tune = [_tune_job(study, source, stream, method, learner)] if method.tune else []
         spec = learner | {"seeds": stream.spec["seeds"], "replicates": replicates, "sweep": sweep}
-        return Job("run", f"{sweep['name'] if sweep else method.name} on {source.name}", spec, (stream, *tune))
+        return Job(
+            "run", f"{sweep['name'] if sweep else method.name} on {source.name}", spec, (stream, *tune), method.minutes
+        )
 
     for method in study.methods:
         if not _covers(method.streams, source.name):
@@ -83,7 +86,7 @@ def _tune_job(study: Study, source: Source, stream: Job, method: MethodEntry, le
     recipe = source.recipe
     if "generator" in recipe:
         name = f"{recipe['generator']} validation"
-        shared = {key: recipe[key] for key in ("batch", "scaling") if key in recipe}
+        shared = {key: value for key, value in recipe.items() if key in ("batch", "scaling")}
         stream = _stream_job(study.seed, name, name, {"validation": recipe["generator"], **shared}, 1)
     elif is_random(recipe):
         name = f"{source.name} validation"
@@ -100,7 +103,7 @@ def _tune_job(study: Study, source: Source, stream: Job, method: MethodEntry, le
         "fading": study.fading,
         **study.tuning.model_dump(),
     }
-    return Job("tune", f"{method.name} on {stream.label}", spec, (stream,))
+    return Job("tune", f"{method.name} on {stream.label}", spec, (stream,), method.minutes)
 
 
 def _sampled_steps(study: Study, stream: str) -> list[int] | None:

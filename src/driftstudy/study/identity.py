@@ -22,6 +22,7 @@ class Job:
     label: str
     spec: dict[str, Any]
     inputs: tuple["Job", ...] = ()
+    minutes: int = 10  # The time to ask of a cluster, which is no part of the identity.
 
     @cached_property
     def text(self) -> str:

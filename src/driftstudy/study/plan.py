@@ -8,6 +8,7 @@ from typing import Any
 from driftstudy.base.errors import UserError
 from driftstudy.base.files import sha256
 from driftstudy.methods.registry import METHODS
+from driftstudy.reporting.layout import TEMPLATES
 from driftstudy.study.computation import computing_jobs
 from driftstudy.study.identity import Job
 from driftstudy.study.locations import ARCHIVES, RESULTS, find_archive
@@ -40,7 +41,7 @@ class Plan:
         self.record_stage = record.kind
         rank = Job("rank", "rank", {}, (settings, record))
         tables, figures = (Job(kind, kind, {}, (settings, rank)) for kind in ("tables", "figures"))
-        templates = {path.name: sha256(path) for path in sorted(_TEMPLATES.iterdir())}
+        templates = {path.name: sha256(path) for path in sorted(TEMPLATES.iterdir())}
         documents = [Job(kind, kind, templates, (settings, tables, figures)) for kind in ("paper", "report")]
         archived = Job("archive", "archive", {"archive": str(ARCHIVES / study.name)}, (record,))
         self.stages = {job.kind: job for job in (record, rank, tables, figures, *documents, archived)}
@@ -86,9 +87,6 @@ class Plan:
             "method_titles": titles,
             "published": published,
         }
-
-
-_TEMPLATES = Path(__file__).parents[1] / "reporting" / "templates"
 
 
 def _with_inputs(jobs: Sequence[Job], seen: set[tuple[str, str]]) -> Iterator[Job]:

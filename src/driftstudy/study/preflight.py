@@ -30,13 +30,13 @@ def preflight(plan: Plan, dry_run: bool = False) -> None:
             _check_stream(source, [job for job in jobs if job.inputs[0].name == source.name])
 
 
-def check_learner(target: str, params: dict[str, Any]) -> None:
+def check_learner(target: str | type, params: dict[str, Any]) -> None:
     """A user's own class is only inspected; the others are built, which also checks the values."""
     from driftstudy.methods.adapters import adapter_for
     from driftstudy.methods.loading import constructor_arguments, load_class, make_learner
 
     cls, supplied = load_class(target), {"n_classes": 2, "n_features": 2, "seed": 0, "categories": ()}
-    if not (target.startswith("driftstudy.") or adapter_for(cls)):
+    if not (getattr(cls, "__module__", "").startswith("driftstudy.") or adapter_for(cls)):
         constructor_arguments(cls, params, supplied)
         return
     try:
@@ -47,7 +47,8 @@ def check_learner(target: str, params: dict[str, Any]) -> None:
 
 def _settings(job: Job) -> set[tuple[str, str]]:
     """The job's parameters, with each swept value or with the extremes of the search space."""
-    spec, variants = job.spec, [{}]
+    spec = job.spec
+    variants: list[dict[str, Any]] = [{}]
     if sweep := spec.get("sweep"):
         variants = [sweep["params"] | {sweep["parameter"]: value} for value in sweep["values"]]
     elif space := spec.get("space"):
@@ -62,7 +63,7 @@ def _settings(job: Job) -> set[tuple[str, str]]:
 
 
 def _check_stream(source: Job, jobs: list[Job]) -> None:
-    seeds = Seeds(*source.spec["seeds"], replicate=0)
+    seeds = Seeds(**source.spec["seeds"], replicate=0)
     stream: Stream = load_stream(source.spec["name"], source.spec["recipe"], seeds.rows)
     for labels, batch in {(labels, job.spec["batch"]) for job in jobs for labels in job.spec["labels"]}:
         step_bounds(stream, Labelling.parse(labels), batch)

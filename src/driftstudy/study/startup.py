@@ -15,7 +15,7 @@ from driftstudy.study.locations import find_study
 from driftstudy.study.lock import lock_study
 from driftstudy.study.plan import Plan
 from driftstudy.study.preflight import preflight
-from driftstudy.study.schema.study import read_keys
+from driftstudy.study.schema.study import merged, read_keys
 
 
 def start(config: Mapping[str, Any], files: Sequence[Path], overrides: Mapping[str, Any], mode: str) -> Plan:
@@ -55,14 +55,8 @@ def _plan(config: Mapping[str, Any], files: Sequence[Path], overrides: Mapping[s
     # Read again, strictly: Snakemake lets a repeated key pass, and gives nested --config values as text.
     keys: dict[str, Any] = {}
     for layer in [*(read_keys(Path(file)) for file in files), _typed(overrides)]:
-        keys = _merged(keys, layer)
+        keys = merged(keys, layer)
     return Plan({"name": Path(files[0]).stem} | keys, Path(files[0]))
-
-
-def _merged(base: Any, layer: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(layer, Mapping)):
-        return layer
-    return base | {key: _merged(base.get(key), value) for key, value in layer.items()}
 
 
 def _typed(value: Any) -> Any:

@@ -16,7 +16,7 @@ def main(spec: dict[str, Any], inputs: list[Path], output: Path) -> None:
         for replicate in range(spec["replicates"]):
             stream = load_replicate(inputs[0], replicate)
             for labels in spec["labels"]:
-                cell = make_cell(stream, labels, Seeds(*spec["seeds"], replicate=replicate), spec["batch"])
+                cell = make_cell(stream, labels, Seeds(**spec["seeds"], replicate=replicate), spec["batch"])
                 for identity, params in _variants(spec["params"] | tuned.get(labels, {}), spec["sweep"]):
                     run, index = cell.run(spec["method"], spec["target"], params), len(runs)
                     write(f"predictions{index}", run.predictions)

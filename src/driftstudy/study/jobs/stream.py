@@ -19,7 +19,7 @@ def main(spec: dict[str, Any], inputs: list[Path], output: Path) -> None:
 def _replicates(spec: dict[str, Any]) -> Iterator[Stream]:
     stream = None
     for replicate in range(spec["replicates"]):
-        seeds = Seeds(*spec["seeds"], replicate=replicate)
+        seeds = Seeds(**spec["seeds"], replicate=replicate)
         if stream is None or is_random(spec["recipe"]):
             stream = load_stream(spec["name"], spec["recipe"], seeds.rows)
         # Found here, once for all methods, and whatever the labellings, so that a new labelling leaves this file be.

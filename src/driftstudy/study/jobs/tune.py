@@ -12,7 +12,7 @@ from driftstudy.streams.storage import load_replicate
 def main(spec: dict[str, Any], inputs: list[Path], output: Path) -> None:
     stream, chosen = load_replicate(inputs[0], 0), []
     for labels in spec["labels"]:
-        cell = tuning_cell(stream, labels, Seeds(*spec["seeds"], replicate=0), spec["batch"])
+        cell = tuning_cell(stream, labels, Seeds(**spec["seeds"], replicate=0), spec["batch"])
         setting, score = search(
             cell,
             spec["method"],

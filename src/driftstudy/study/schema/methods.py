@@ -53,6 +53,7 @@ class MethodEntry(Keys):
     replicates: Count | None = None
     per_stream: dict[str, StreamOverride] = {}
     ranked: bool = True
+    minutes: Count = 30
 
     @model_validator(mode="before")
     @classmethod
@@ -65,7 +66,7 @@ class MethodEntry(Keys):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        fixed = {name for params in (self, *self.per_stream.values()) for name in params.params} | set(self.tune_params)
+        fixed = set(self.params).union(self.tune_params, *(override.params for override in self.per_stream.values()))
         if both := fixed & set(self.tune):
             raise ValueError(f"{min(both)} is both fixed and tuned; remove one")
         return self

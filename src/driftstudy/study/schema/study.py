@@ -111,9 +111,14 @@ def validated(model: type[Model], keys: Any, source: str) -> Model:
         raise UserError(f"{source}: " + "\n  ".join(dict.fromkeys(problems))) from None
 
 
-def read_keys(path: Path) -> dict[str, Any]:
+def parse_yaml(text: str | bytes) -> Any:
+    return yaml.load(text, _StrictLoader)
+
+
+def read_keys(path: Path, extended_by: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """A file's keys, laid over those of the file that it `extends`."""
     try:
-        keys = yaml.load(path.read_bytes(), _StrictLoader)
+        keys = parse_yaml(path.read_bytes())
     except OSError as error:
         raise UserError(f"Cannot read the study file {path}: {error.strerror}.") from None
     except yaml.YAMLError as error:
@@ -122,7 +127,19 @@ def read_keys(path: Path) -> dict[str, Any]:
         raise UserError(
             f"{path} must hold keys such as name, streams and methods. `driftstudy init` writes an example."
         )
-    return keys
+    if "extends" not in keys:
+        return keys
+    base = (path.parent / str(keys.pop("extends"))).resolve()
+    if base.parent != path.parent.resolve() or base in extended_by:
+        raise UserError(f"{path} must extend another file in its own folder, and not in a circle.")
+    return dict(merged(read_keys(base, (*extended_by, base)), keys))
+
+
+def merged(base: Any, layer: Any) -> Any:
+    """Mappings merge key by key; anything else, lists included, is replaced."""
+    if not (isinstance(base, dict) and isinstance(layer, Mapping)):
+        return layer
+    return base | {key: merged(base.get(key), value) for key, value in layer.items()}
 
 
 class _StrictLoader(yaml.SafeLoader):

@@ -1,0 +1,75 @@
+# The OSNN paper at full size, for a cluster: its full search ranges, exact updates throughout, tuned baselines.
+extends: osnn.yaml
+name: osnn-full
+title: OSNN regenerated at full size
+notes:
+  - Tables and figures with numbers follow the numbering of the supplement to Soares and Minku's paper.
+replicates: 30
+
+methods:
+  - htnb
+  - name: ozabag
+    tune: &ozabag
+      trees: {integer: [1, 20]}
+  - name: oaue
+    tune: &oaue
+      trees: {integer: [1, 20]}
+      window: {integer: [1, 1000]}
+  - name: rcd
+    minutes: 1440
+    tune: &rcd
+      trees: {integer: [1, 20]}
+      significance: {uniform: [0.01, 0.05]}
+      test_period: {integer: [1, 1000]}
+      buffer: {integer: [1, 1000]}
+      detector: {choice: [ddm, eddm, adwin]}
+  - name: ddd
+    tune: &ddd
+      trees: {integer: [1, 20]}
+      old_weight: {uniform: [0.0005, 0.5]}
+      low_diversity_rate: {uniform: [0, 1]}
+      high_diversity_rate: {uniform: [0, 1]}
+      detector: {choice: [ddm, eddm, adwin]}
+  - name: dp
+    tune: &dp
+      trees: {integer: [1, 20]}
+      buffer: {integer: [1, 1000]}
+      diversity: {choice: [entropy, q]}
+      detector: {choice: [ddm, eddm, adwin]}
+  - name: osnn
+    params: {keep_trace: true}
+    minutes: 2880
+    tune:
+      <<: &supervised
+        centres: {integer: [1, 1000]}
+        window: {integer: [1, 1000]}
+        alpha: {uniform: [0, 1]}
+        beta: {exponential: 1}
+      unlabelled_weight: {uniform: [0, 1]}
+      gamma: {exponential: 2}
+  - {name: osnn_supervised, minutes: 1440, tune: *supervised}
+  - &nominal
+    name: htnb-nominal
+    title: HTNB nominal
+    method: htnb
+    params: {nominal: true}
+    streams: [agrawal1, agrawal2, agrawal3, agrawal4, agrawal1-gradual, agrawal2-gradual, agrawal3-gradual, agrawal4-gradual]
+    ranked: false
+  - {<<: *nominal, name: ozabag-nominal, title: OzaBag nominal, method: ozabag, tune: *ozabag}
+  - {<<: *nominal, name: oaue-nominal, title: OAUE nominal, method: oaue, tune: *oaue}
+  - {<<: *nominal, name: rcd-nominal, title: RCD nominal, method: rcd, tune: *rcd, minutes: 1440}
+  - {<<: *nominal, name: ddd-nominal, title: DDD nominal, method: ddd, tune: *ddd}
+  - {<<: *nominal, name: dp-nominal, title: DP nominal, method: dp, tune: *dp}
+
+extra_runs:
+  - labels: ["nonuniform-earliest:0.05", "nonuniform-earliest:0.1", "nonuniform-earliest:0.2"]
+
+sweeps:
+  - &sweep
+    name: centres
+    method: osnn
+    parameter: centres
+    values: [50, 100, 200, 300, 400, 500, 600, 700, 800, 900, 1000]
+    streams: [sine2, elec, noaa, power-supply]
+    labels: "nonuniform:0.2"
+  - {<<: *sweep, name: window, parameter: window}

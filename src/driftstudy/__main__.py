@@ -1,0 +1,5 @@
+"""python -m driftstudy"""
+
+from driftstudy.cli.app import main
+
+main()

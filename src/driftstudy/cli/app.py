@@ -1,0 +1,50 @@
+"""The list of commands, and how their errors reach the user."""
+
+import os
+import sys
+import traceback
+import warnings
+
+import typer
+
+from driftstudy.base.errors import LearnerError, UserError
+from driftstudy.cli import data, learners, scores, studies
+
+app = typer.Typer(
+    help="Compare classifiers on drifting data streams whose labels are scarce, late or gone.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(studies.run)
+app.command()(scores.evaluate)
+app.command()(data.inspect)
+app.command()(scores.rank)
+app.command("list")(learners.list_all)
+app.command()(studies.init)
+app.command()(learners.check)
+app.command()(studies.verify)
+
+
+def main() -> None:
+    """A user's mistake exits with status 2 and a message. A learner's crash also leaves its traceback in a log."""
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(name, "1")  # Learners use one thread, and starting idle ones takes time.
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    try:
+        app()
+    except UserError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except LearnerError as error:
+        print(f"Error: {error}\n  Log: {_log(error)}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _log(error: Exception) -> str:
+    import tempfile
+
+    with tempfile.NamedTemporaryFile("w", prefix="driftstudy-", suffix=".log", delete=False) as log:
+        traceback.print_exception(error, file=log)
+    return log.name

@@ -1,0 +1,89 @@
+"""The commands `run`, `init` and `verify`."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Exit, Option
+
+from driftstudy.cli import console
+from driftstudy.cli.data import file_options
+
+_STEPS = re.compile(r"(\d+) of (\d+) steps")
+# What Snakemake prints for every job, which the bar replaces.
+_ROUTINE = re.compile(r"\[\w{3} \w{3} .*\]$|Select jobs|Execute \d+ jobs|Finished jobid|Job \d+: |Reason: |$")
+
+
+def run(
+    context: Context, study: Annotated[str, Argument(help="A study file, or a shipped study's name.")] = "demo"
+) -> None:
+    """Run a study through Snakemake, to results/NAME. Further arguments go to Snakemake."""
+    from driftstudy.study.locations import WORKFLOW, find_study
+
+    options = list(context.args)
+    if study.startswith("-"):
+        study, options = "demo", [study, *options]
+    for index, option in enumerate(options[:-1]):  # A shipped profile can be named from any folder.
+        shipped = WORKFLOW / "profiles" / Path(options[index + 1]).name
+        if option == "--profile" and not Path(options[index + 1]).exists() and shipped.is_dir():
+            options[index + 1] = str(shipped)
+    command = [sys.executable, "-P", "-m", "snakemake", *options]
+    command += ["--snakefile", str(WORKFLOW / "Snakefile"), "--configfile", str(find_study(study))]
+    if not sys.stderr.isatty() or options:
+        os.execv(sys.executable, command)
+    raise Exit(_run_with_bar(command))
+
+
+def init(
+    data: Annotated[Path | None, Argument(help="A data file to build the study around.")] = None,
+    target: console.Target = None,
+    read: console.Reading = None,
+) -> None:
+    """Write a study file and a learner to start from."""
+    from driftstudy.study.starter import write_starter
+
+    study, learner = write_starter(data, file_options(data, read, target) if data else {})
+    print(f"Wrote {study} and {learner}. Next: driftstudy run {study}")
+
+
+def verify(
+    study: Annotated[str, Argument(help="A study file, or a shipped study's name.")],
+    cells: Annotated[int, Option(min=1, help="How many archived scores to rerun.")] = 10,
+    seed: Annotated[int | None, Option(min=0, help="Fixes the sample.")] = None,
+    method: Annotated[list[str] | None, Option(metavar="NAME", help="Draw only from these methods.")] = None,
+) -> None:
+    """Rerun a random sample of a study's archived scores. Exits with status 1 if one disagrees."""
+    from driftstudy.study.locations import find_study
+    from driftstudy.study.verify import recheck
+
+    checks = []
+    with console.progress_bar("Rerunning", cells) as update:
+        for cell in recheck(find_study(study), cells, seed, method or []):
+            checks.append(cell)
+            update(advance=1)
+    rows = [
+        (c.stream, c.labels, c.method, c.replicate, f"{c.archived:.4f}", f"{c.rerun:.4f}", "yes" if c.agrees else "NO")
+        for c in checks
+    ]
+    console.print_table(
+        ("stream", "labels", "method", "replicate", "archived", "rerun", "agrees"), rows, text_columns=3
+    )
+    raise Exit(0 if all(cell.agrees for cell in checks) else 1)
+
+
+def _run_with_bar(command: list[str]) -> int:
+    with (
+        subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as workflow,
+        console.progress_bar("Jobs", None) as update,
+    ):
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Snakemake gets Ctrl-C too, and needs time to tidy up.
+        for line in workflow.stderr or ():
+            if steps := _STEPS.match(line):
+                update(completed=int(steps[1]), total=int(steps[2]))
+            elif not _ROUTINE.match(line):
+                sys.stderr.write(line)
+    return workflow.returncode

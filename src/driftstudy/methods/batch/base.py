@@ -1,0 +1,107 @@
+"""Fits a method that works in batches to steps of any size, and to labels that arrive at any time."""
+
+import numpy as np
+
+from driftstudy.base.arrays import UNLABELLED, Array
+from driftstudy.methods.learner import CheckedInput, whole
+
+MOST_KEPT = 5000  # Labelled rows held while waiting to start, or for the next batch.
+
+
+class BatchLearner(CheckedInput):
+    """A step of at least `batch` rows is a batch. Smaller steps are buffered, and predicted from the last fit.
+
+    The method starts from labelled rows alone, and is restarted as they come until `batch` rows and two classes have
+    been seen. From then on true labels override its own. A subclass supplies the four methods that raise here.
+    """
+
+    _remembers_first_labels = True  # Whether its own labels for the rows that it started from are the true ones.
+
+    def __init__(self, n_classes: int, n_features: int, batch: int) -> None:
+        super().__init__(n_classes, n_features)
+        self._batch, self._seen, self._tracking = whole("batch", batch), 0, False
+        self._buffer_X, self._buffer_y = self._loose_X, self._loose_y = np.empty((0, n_features)), np.empty(0, np.int64)
+        self._last_step = self._buffer_X, self._buffer_y
+        self._unfitted_labels = 0
+        self._proposal: tuple[Array, Array] | None = None
+
+    def _start(self, X: Array, y: Array) -> None:
+        """Fit afresh to labelled rows."""
+        raise NotImplementedError
+
+    def _label_batch(self, X: Array) -> Array:
+        """Label a new batch, using all of it."""
+        raise NotImplementedError
+
+    def _advance(self, X: Array, labels: Array, known: Array) -> None:
+        """Move on from the batch just labelled, which late rows may follow. `known` marks the true labels."""
+        raise NotImplementedError
+
+    def _classify(self, X: Array) -> Array:
+        """Label rows by the last fit, and change nothing."""
+        raise NotImplementedError
+
+    def predict(self, X: Array) -> Array:
+        X = self._rows(X)
+        if not len(X) or not (self._tracking or len(self._loose_y)):
+            return np.zeros(len(X), dtype=np.int64)
+        self._begin_tracking_if_ready(len(X))
+        if not self._tracking or len(self._buffer_y) + len(X) < self._batch:
+            return self._classify(X)
+        rows = np.concatenate([self._buffer_X, X])
+        self._proposal = rows, self._label_batch(rows)
+        return self._proposal[1][-len(X) :].copy()
+
+    def learn(self, X: Array, y: Array) -> None:
+        X, y = self._rows(X), self._labels(y, len(X))
+        self._begin_tracking_if_ready(len(X))
+        self._seen, self._last_step = self._seen + len(X), (X.copy(), y.copy())
+        if not self._tracking:
+            self._keep_loose(X[y != UNLABELLED], y[y != UNLABELLED])
+            return
+        self._buffer_X, self._buffer_y = np.concatenate([self._buffer_X, X]), np.concatenate([self._buffer_y, y])
+        if len(self._buffer_y) >= self._batch:
+            self._close_batch()
+
+    def reveal(self, X: Array, y: Array, rows: Array) -> None:
+        """A row still in the buffer is labelled there; an older one joins the next batch."""
+        X, y = self._rows(X), self._labels(y, len(X))
+        places = np.asarray(rows, dtype=np.int64) - (self._seen - len(self._buffer_y))
+        buffered = (places >= 0) & (places < len(self._buffer_y))
+        self._buffer_y[places[buffered]] = y[buffered]
+        loose = ~buffered & (y != UNLABELLED)
+        self._keep_loose(X[loose], y[loose])
+
+    def fitted_labels(self) -> Array:
+        X, y = self._last_step
+        own = self._classify(X) if self._tracking or len(self._loose_y) else np.zeros(len(y), dtype=np.int64)
+        return np.where((y != UNLABELLED) & self._remembers_first_labels, y, own)
+
+    def _begin_tracking_if_ready(self, arriving: int) -> None:
+        if not self._tracking and self._seen + arriving >= self._batch and len(set(self._loose_y.tolist())) > 1:
+            if self._unfitted_labels:
+                self._start(self._loose_X, self._loose_y)
+            self._tracking, self._loose_X, self._loose_y = True, self._loose_X[:0], self._loose_y[:0]
+
+    def _keep_loose(self, X: Array, y: Array) -> None:
+        kept = max(MOST_KEPT, len(y))
+        self._loose_X = np.concatenate([self._loose_X, X])[-kept:]
+        self._loose_y = np.concatenate([self._loose_y, y])[-kept:]
+        self._unfitted_labels += len(y)
+        if not self._tracking and self._unfitted_labels > len(self._loose_y) / 5:
+            self._start(self._loose_X, self._loose_y)
+            self._unfitted_labels = 0
+
+    def _close_batch(self) -> None:
+        X, y = self._buffer_X, self._buffer_y
+        own = self._proposal[1] if self._proposal and np.array_equal(self._proposal[0], X) else self._label_batch(X)
+        labels = np.concatenate([np.where(y == UNLABELLED, own, y), self._loose_y])
+        known = np.concatenate([y, self._loose_y]) != UNLABELLED
+        self._advance(np.concatenate([X, self._loose_X]), labels, known)
+        self._buffer_X, self._buffer_y = self._loose_X, self._loose_y = X[:0], y[:0]
+        self._proposal = None
+
+
+def votes_by_cluster(clusters: Array, labels: Array, n_clusters: int, n_classes: int) -> Array:
+    """For each cluster, how many of its rows have each label."""
+    return np.bincount(clusters * n_classes + labels, minlength=n_clusters * n_classes).reshape(n_clusters, n_classes)

@@ -1,0 +1,153 @@
+"""COMPOSE (Dyer, Capo and Polikar 2014) and FAST COMPOSE (Umer and Polikar 2020)."""
+
+import warnings
+
+import numpy as np
+
+from driftstudy.base.arrays import UNLABELLED, Array
+from driftstudy.base.errors import Declined
+from driftstudy.methods.batch.base import BatchLearner, votes_by_cluster
+from driftstudy.methods.batch.core_supports import MOST_ALPHA_DIMENSIONS, alpha_core, mixture_core
+from driftstudy.methods.batch.kmeans import kmeans, nearest
+from driftstudy.methods.learner import one_of, positive, whole
+from driftstudy.methods.random_state import new_random_state
+
+_ATTEMPTS = 100
+_NEIGHBOURS = 10
+
+
+class FastCompose(BatchLearner):
+    """Labels each batch by semisupervised learning from the whole of the batch before.
+
+    Args:
+        k: The number of clusters; by default, of classes.
+        labeller: "cluster" gives each k-means cluster its majority label; "propagation" spreads labels over a graph
+            of ten nearest neighbours.
+        starts: k-means keeps the best of this many starts.
+        batch: Smaller steps are buffered to this many rows.
+    """
+
+    _remembers_first_labels = False
+
+    def __init__(
+        self,
+        n_classes: int,
+        n_features: int,
+        seed: int = 0,
+        k: int | None = None,
+        labeller: str = "cluster",
+        starts: int = 5,
+        batch: int = 100,
+    ) -> None:
+        super().__init__(n_classes, n_features, batch)
+        self._k, self._starts = n_classes if k is None else whole("k", k), whole("starts", starts)
+        self._clustering = one_of("labeller", labeller, "cluster", "propagation") == "cluster"
+        self._random = new_random_state(seed)
+
+    def _extract(self, X: Array, labels: Array) -> tuple[Array, Array]:
+        return X, labels
+
+    def _start(self, X: Array, y: Array) -> None:
+        self._supports, self._support_labels = X, y
+        self._label_batch(X[:0])
+        own = self._classify(X)
+        self._supports, self._support_labels = X[:0], y[:0]
+        # A class that wins no cluster keeps its true rows, or it would be lost before the stream begins.
+        self._supports, self._support_labels = self._extract(X, np.where(np.isin(y, own), own, y))
+
+    def _label_batch(self, X: Array) -> Array:
+        rows = np.concatenate([self._supports, X])
+        self._prototypes, self._prototype_labels = self._cluster(rows) if self._clustering else self._propagate(rows)
+        return self._classify(X) if self._clustering else self._prototype_labels[len(self._supports) :]
+
+    def _classify(self, X: Array) -> Array:
+        return self._prototype_labels[nearest(X, self._prototypes)]
+
+    def _advance(self, X: Array, labels: Array, known: Array) -> None:
+        if known.any() and self._clustering:  # Where a cluster holds true labels, they alone decide it.
+            clusters = nearest(X, self._prototypes)
+            votes = votes_by_cluster(clusters[known], labels[known], len(self._prototypes), self.n_classes)
+            self._prototype_labels = np.where(votes.any(axis=1), votes.argmax(axis=1), self._prototype_labels)
+            labels = np.where(known, labels, self._prototype_labels[clusters])
+        elif known.any():
+            self._prototypes, self._prototype_labels = X, labels
+        self._supports, self._support_labels = self._extract(X, labels)
+
+    def _cluster(self, rows: Array) -> tuple[Array, Array]:
+        """Cluster until every cluster holds a labelled row, lowering k after each hundred failures."""
+        n_supports = len(self._supports)
+        highest = min(self._k, n_supports)
+        for k in range(highest, min(self.n_classes, highest) - 1, -1):
+            for _ in range(_ATTEMPTS):
+                centres, clusters = kmeans(rows, k, self._starts, self._random)
+                votes = votes_by_cluster(clusters[:n_supports], self._support_labels, len(centres), self.n_classes)
+                if votes.any(axis=1).all():
+                    return centres, votes.argmax(axis=1)
+        nearest_support = self._support_labels[nearest(centres, self._supports)]
+        return centres, np.where(votes.any(axis=1), votes.argmax(axis=1), nearest_support)
+
+    def _propagate(self, rows: Array) -> tuple[Array, Array]:
+        from sklearn.semi_supervised import LabelPropagation
+
+        given = np.append(self._support_labels, np.full(len(rows) - len(self._supports), UNLABELLED))
+        if len(rows) == len(self._supports):
+            return rows, given
+        with warnings.catch_warnings(action="ignore"):  # The labels settle long before the probabilities converge.
+            model = LabelPropagation("knn", n_neighbors=min(_NEIGHBOURS, len(rows)), max_iter=100).fit(rows, given)
+        reached = model.label_distributions_.sum(axis=1) > 0
+        return rows, np.where(reached, model.transduction_, self._support_labels[nearest(rows, self._supports)])
+
+
+class Compose(FastCompose):
+    """Labels each batch by semisupervised learning from core supports: the central rows of each class before.
+
+    Args:
+        k: The number of clusters; by default, of classes.
+        labeller: "cluster" or "propagation", as for FAST COMPOSE.
+        extractor: "mixture" keeps the rows nearest to a Gaussian mixture; "alpha_shape" peels the class's outline,
+            and declines above four dimensions.
+        keep: p, the share of each class kept; by default 0.4 for a mixture and 0.2 for an alpha shape.
+        components: Of each class's mixture. Dyer's program has 10.
+        alpha: The largest circumradius within an alpha shape.
+        reuse_supports: Old core supports stay eligible, as in Dyer's program.
+        starts: k-means keeps the best of this many starts. Dyer's program has 1.
+        batch: Smaller steps are buffered to this many rows.
+    """
+
+    def __init__(
+        self,
+        n_classes: int,
+        n_features: int,
+        seed: int = 0,
+        k: int | None = None,
+        labeller: str = "cluster",
+        extractor: str = "mixture",
+        keep: float | None = None,
+        components: int = 3,
+        alpha: float = 2.0,
+        reuse_supports: bool = False,
+        starts: int = 5,
+        batch: int = 100,
+    ) -> None:
+        super().__init__(n_classes, n_features, seed, k, labeller, starts, batch)
+        self._by_mixture = one_of("extractor", extractor, "mixture", "alpha_shape") == "mixture"
+        self._keep = (0.4 if self._by_mixture else 0.2) if keep is None else positive("keep", keep, most=1)
+        self._components, self._alpha = whole("components", components), positive("alpha", alpha)
+        self._reuse = one_of("reuse_supports", reuse_supports, False, True)
+        if not self._by_mixture and n_features > MOST_ALPHA_DIMENSIONS:
+            raise Declined(
+                f"alpha shapes need a triangulation, whose size explodes above {MOST_ALPHA_DIMENSIONS} dimensions; "
+                "use the mixture extractor"
+            )
+
+    def _extract(self, X: Array, labels: Array) -> tuple[Array, Array]:
+        if self._reuse:
+            X, labels = np.concatenate([self._supports, X]), np.concatenate([self._classify(self._supports), labels])
+        classes = np.flatnonzero(np.bincount(labels))
+        cores = [self._core(X[labels == label]) for label in classes]
+        return np.concatenate(cores), np.repeat(classes, [len(core) for core in cores])
+
+    def _core(self, X: Array) -> Array:
+        if self._by_mixture:
+            return mixture_core(X, self._keep, self._components, self._random)
+        return alpha_core(X, self._keep, self._alpha)

@@ -1,0 +1,119 @@
+"""k-means and nearest neighbours. Rows are transposed inside, so that loops run along them and vectorise."""
+
+import numpy as np
+
+from driftstudy.base.arrays import Array
+from driftstudy.base.compiled import compiled, kernel
+from driftstudy.methods.random_state import uniform
+
+MOST_ITERATIONS = 100
+
+
+def columns_of(X: Array) -> Array:
+    return np.array(X.T, order="C")
+
+
+def nearest(X: Array, points: Array) -> Array:
+    """For each row, the index of the nearest of `points`, the first among equals."""
+    return _nearest(columns_of(X), np.ascontiguousarray(points))
+
+
+def kmeans(X: Array, k: int, starts: int, random: Array) -> tuple[Array, Array]:
+    """The centres and each row's cluster, from the best of several k-means++ starts.
+
+    There are fewer than k centres if there are fewer than k distinct rows.
+    """
+    columns = columns_of(X)
+    runs = (_lloyd(columns, _plus_plus(columns, min(k, len(X)), random)) for _ in range(starts))
+    return min(runs, key=lambda run: run[2])[:2]
+
+
+def kmeans_from(X: Array, centres: Array) -> tuple[Array, Array]:
+    return _lloyd(columns_of(X), np.array(centres, order="C"))[:2]
+
+
+@compiled
+def _nearest(columns: Array, points: Array) -> Array:
+    n = columns.shape[1]
+    assigned = np.zeros(n, dtype=np.int64)
+    _assign(columns, points, assigned, np.empty(n), np.empty(n))
+    return assigned
+
+
+@compiled
+def _plus_plus(columns: Array, k: int, random: Array) -> Array:
+    """Arthur and Vassilvitskii 2007: each centre is a row, drawn by its squared distance from the centres so far."""
+    d, n = columns.shape
+    centres, least, distances = np.empty((k, d)), np.ones(n), np.empty(n)
+    for centre in range(k):
+        total = 0.0
+        for i in range(n):
+            total += least[i]
+        if total == 0:
+            return centres[:centre]
+        remaining, row = uniform(random) * total, 0
+        while remaining >= least[row] and row < n - 1:
+            remaining -= least[row]
+            row += 1
+        for feature in range(d):
+            centres[centre, feature] = columns[feature, row]
+        _distances_to(columns, centres[centre], distances)
+        for i in range(n):
+            least[i] = min(least[i], distances[i]) if centre else distances[i]
+    return centres
+
+
+@compiled
+def _lloyd(columns: Array, centres: Array) -> tuple[Array, Array, float]:
+    """Moves `centres` until no row changes cluster. One that loses all its rows stays where it is."""
+    (k, d), n = centres.shape, columns.shape[1]
+    assigned, previous, least, scratch = np.zeros(n, np.int64), np.full(n, -1), np.empty(n), np.empty(n)
+    sums, counts = np.zeros((k, d)), np.zeros(k)
+    for iteration in range(MOST_ITERATIONS + 1):
+        _assign(columns, centres, assigned, least, scratch)
+        if _move_rows(columns, assigned, previous, sums, counts) == 0 or iteration == MOST_ITERATIONS:
+            break
+        for centre in range(k):
+            for feature in range(d if counts[centre] else 0):
+                centres[centre, feature] = sums[centre, feature] / counts[centre]
+    error = 0.0
+    for i in range(n):
+        error += least[i]
+    return centres, assigned, error
+
+
+@kernel
+def _move_rows(columns: Array, assigned: Array, previous: Array, sums: Array, counts: Array) -> int:
+    """Update the clusters' sums for the rows that changed cluster, and return their number."""
+    moved = 0
+    for i in range(len(assigned)):
+        if assigned[i] != previous[i]:
+            for cluster, sign in ((assigned[i], 1.0), (previous[i], -1.0)):
+                if cluster >= 0:
+                    counts[cluster] += sign
+                    for feature in range(len(columns)):
+                        sums[cluster, feature] += sign * columns[feature, i]
+            previous[i] = assigned[i]
+            moved += 1
+    return moved
+
+
+@kernel
+def _assign(columns: Array, points: Array, assigned: Array, least: Array, distances: Array) -> None:
+    least[:] = np.inf
+    for index in range(len(points)):
+        _distances_to(columns, points[index], distances)
+        for i in range(len(distances)):
+            # Arithmetic, where a conditional store would not vectorise well.
+            assigned[i] += (index - assigned[i]) & -np.int64(distances[i] < least[i])
+        for i in range(len(distances)):
+            least[i] = min(distances[i], least[i])
+
+
+@kernel
+def _distances_to(columns: Array, point: Array, out: Array) -> None:
+    out[:] = 0.0
+    for feature in range(len(point)):
+        column, value = columns[feature], point[feature]
+        for i in range(len(out)):
+            out[i] += (column[i] - value) ** 2

@@ -1,0 +1,1 @@
+"""Figures: one function per kind, and the style that all share."""

@@ -1,0 +1,114 @@
+"""Pictures of a stream's rows: snapshots of the moving classes, and an animation of truth beside prediction."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.animation import FuncAnimation
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from driftstudy.reporting.figures.lines import series
+from driftstudy.reporting.figures.style import COLOURS, COLUMN, MARKERS, Drawing, add_legend
+from driftstudy.reporting.results import Results, Spec
+
+MOST_PANELS = 3  # Methods beside the truth.
+
+
+def snapshots(results: Results, spec: Spec) -> Drawing | None:
+    samples, facts = _samples(results, spec), results.streams[spec["stream"]]
+    available = samples["step"].unique()
+    shown = (
+        [
+            step
+            for step in spec.get("steps") or available[np.unique(np.linspace(0, len(available) - 1, 6).astype(int))]
+            if step in available
+        ]
+        if len(available)
+        else []
+    )
+    if not shown:
+        return None
+    rows = -(-len(shown) // 3)
+    figure = Figure(figsize=(COLUMN, 0.3 + 1.2 * rows))
+    panels, handles = figure.subplots(rows, 3, sharex=True, sharey=True, squeeze=False).ravel(), []
+    for axes, step in zip(panels, shown, strict=False):
+        now = samples[samples["step"] == step]
+        handles = _layers(axes, samples, facts["classes"])
+        _place(handles, now, now["truth"])
+        axes.set_title(f"Step {step}")
+        if len(later := available[available > step]):
+            _arrows(axes, now, samples[samples["step"] == later[0]])
+    for axes in panels[len(shown) :]:
+        axes.set_visible(False)
+    add_legend(figure, handles, [f"class {name}" for name in facts["classes"]])
+    caption = (
+        f"{facts['title']} at {len(shown)} steps: a sample of each batch"
+        f"{' in its first two features' * (facts['features'] > 2)}. "
+        "Arrows show where each class's mean moves next."
+    )
+    return Drawing(figure, caption, "setup")
+
+
+def animation(results: Results, spec: Spec) -> Drawing | None:
+    samples, facts = _samples(results, spec), results.streams[spec["stream"]]
+    predicted = series(results, spec, "prediction")
+    if samples.empty or predicted.empty or facts["features"] != 2:
+        return None
+    columns = {"Truth": samples["truth"]}
+    for method in list(predicted["method"].unique())[:MOST_PANELS]:
+        by_row = predicted[predicted["method"] == method].set_index("x")["value"]
+        columns[results.method_title(method)] = samples["row"].map(by_row)
+    figure = Figure(figsize=(1.8 * len(columns), 2.0))
+    panels = figure.subplots(1, len(columns), sharex=True, sharey=True)
+    layers = [_layers(axes, samples, facts["classes"]) for axes in panels]
+    steps = samples["step"].unique()[1:] if samples["step"].nunique() > 1 else samples["step"].unique()
+
+    def show(step: int) -> list[Any]:
+        now = samples[samples["step"] == step]
+        for axes, handles, (title, labels) in zip(panels, layers, columns.items(), strict=True):
+            _place(handles, now, labels[now.index])
+            axes.set_title(f"Truth at step {step}" if labels is columns["Truth"] else title)
+        return []
+
+    show(steps[-1])
+    add_legend(figure, layers[0], [f"class {name}" for name in facts["classes"]])
+    caption = (
+        f"Truth beside prediction on {facts['title']} under {predicted['labels'].iloc[0]}, in the first replicate."
+    )
+    return Drawing(figure, caption, "curves", animation=FuncAnimation(figure, show, list(steps), interval=200))
+
+
+def _samples(results: Results, spec: Spec) -> pd.DataFrame:
+    samples = pd.read_parquet(results.folder / "samples.parquet")
+    samples = samples[samples["stream"] == spec["stream"]]
+    return samples.assign(step=samples["row"] // (results.streams[spec["stream"]]["batch"] or 1) + 1)
+
+
+def _layers(axes: Axes, samples: pd.DataFrame, classes: list[str]) -> list[Any]:
+    """An empty layer of points for each class, on axes that fit the whole stream."""
+    axes.update_datalim(samples[["x1", "x2"]].to_numpy())
+    axes.autoscale_view()
+    axes.tick_params(labelsize=6, length=2)
+    looks: Any = (
+        {"color": COLOURS[code % len(COLOURS)], "marker": MARKERS[code % len(MARKERS)]} for code in range(len(classes))
+    )
+    return [axes.plot([], [], linestyle="", markersize=2, markeredgewidth=0, **look)[0] for look in looks]
+
+
+def _place(layers: list[Any], rows: pd.DataFrame, labels: pd.Series) -> None:
+    for code, layer in enumerate(layers):
+        layer.set_data(rows["x1"][labels == code], rows["x2"][labels == code])
+
+
+def _arrows(axes: Axes, now: pd.DataFrame, later: pd.DataFrame) -> None:
+    """Only for moves of over three standard errors; each is drawn a fifth of the panel long."""
+    start, end = (rows.groupby("truth")[["x1", "x2"]] for rows in (now, later))
+    moves, errors = (end.mean() - start.mean()).dropna(), np.hypot(start.sem(), end.sem())
+    extent = np.array([np.ptp(axes.get_xlim()), np.ptp(axes.get_ylim())])
+    for code, move in moves.iterrows():
+        if code >= 0 and np.hypot(*(move / errors.loc[code])) > 3:
+            tail = start.mean().loc[code].to_numpy()
+            head = tail + 0.2 * move.to_numpy() / np.hypot(*(move / extent))
+            style = {"arrowstyle": "->", "linewidth": 0.9, "shrinkA": 0, "shrinkB": 0}
+            axes.annotate("", xy=tuple(head), xytext=tuple(tail), arrowprops=style)

@@ -1,0 +1,106 @@
+"""Sizes, colours and legends."""
+
+import textwrap
+from dataclasses import dataclass, field
+from typing import Any
+
+from matplotlib import font_manager
+from matplotlib.animation import FuncAnimation
+from matplotlib.figure import Figure
+
+from driftstudy.reporting.results import Results
+
+COLUMN, PAGE = 3.5, 7.2  # Widths in inches.
+
+# Petroff's ten colours for colour-blind readers (arXiv:2107.02270), and black.
+BLUE, YELLOW, RED, SILVER, PURPLE, BROWN = "#3f90da", "#ffa90e", "#bd1f01", "#94a4a2", "#832db6", "#a96b59"
+ORANGE, OLIVE, SLATE, CYAN, BLACK = "#e76300", "#b9ac70", "#717581", "#92dadd", "#000000"
+COLOURS = (BLUE, YELLOW, RED, PURPLE, SILVER, BROWN, ORANGE, OLIVE, SLATE, CYAN, BLACK)
+DASHES = ("-", "--", "-.", ":")
+MARKERS = "os^Dv<>pP*X"
+
+# A built-in method looks the same in every study.
+_LOOKS = {
+    "osnn": (RED, "-"),
+    "osnn_supervised": (ORANGE, "-"),
+    "htnb": (SILVER, "-"),
+    "ozabag": (OLIVE, "-"),
+    "oaue": (CYAN, "-"),
+    "rcd": (PURPLE, "-"),
+    "ddd": (YELLOW, "-"),
+    "dp": (BLUE, "-"),
+    "renewal_forest": (BLACK, "-"),
+    "mixture_tracker": (BROWN, "-"),
+    "level_iw": (ORANGE, "--"),
+    "compose": (PURPLE, "--"),
+    "fast_compose": (BLUE, "--"),
+    "scargc": (YELLOW, "--"),
+    "mclassification": (OLIVE, "--"),
+    "apt": (CYAN, "--"),
+    "majority": (SLATE, ":"),
+    "no_change": (BROWN, ":"),
+    "frozen": (SLATE, "-."),
+}
+
+
+@dataclass
+class Drawing:
+    figure: Figure
+    caption: str
+    category: str
+    notes: list[str] = field(default_factory=list)
+    animation: FuncAnimation | None = None
+
+
+def rc_params() -> Any:
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    fallbacks = [name for name in ("Noto Sans CJK JP", "Arial Unicode MS", "Droid Sans Fallback") if name in installed]
+    return {
+        "font.family": ["DejaVu Sans", *fallbacks],
+        "font.size": 7.5,
+        "axes.titlesize": 8,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.linewidth": 0.6,
+        "lines.linewidth": 1.1,
+        "lines.markersize": 3,
+        "legend.frameon": False,
+        "legend.fontsize": 7,
+        "legend.columnspacing": 1.0,
+        "legend.handletextpad": 0.5,
+        "figure.constrained_layout.use": True,
+        "pdf.fonttype": 42,
+        "text.parse_math": False,  # A dollar in a name is a dollar.
+    }
+
+
+def method_looks(results: Results) -> dict[str, dict[str, Any]]:
+    """A colour and a dash for each of the study's methods, never the same pair twice until all 44 are used."""
+    methods = results.study["methods"]
+    chosen: dict[str, tuple[str, str]] = {}
+    for method in sorted(methods, key=lambda method: method["name"] != method["method"]):
+        if (look := _LOOKS.get(method["method"])) and look not in chosen.values():
+            chosen[method["name"]] = look
+    every = [(colour, dash) for dash in DASHES for colour in COLOURS]
+    for method in methods:
+        used = list(chosen.values())
+        chosen.setdefault(
+            method["name"], min(every, key=lambda look: (used.count(look), sum(look[0] == c for c, _ in used)))
+        )
+    return {name: {"color": colour, "linestyle": dash} for name, (colour, dash) in chosen.items()}
+
+
+def add_legend(figure: Figure, handles: list[Any], labels: list[str]) -> None:
+    """Below the axes, in as many columns as fit; the figure grows to make room."""
+    labels = [textwrap.shorten(label, 48) if " " in label else label[:48] for label in labels]
+    columns = max(int(figure.get_figwidth() / (0.42 + 0.058 * max(map(len, labels)))), 1)
+    figure.legend(handles, labels, loc="outside lower center", ncols=min(columns, len(labels)))
+    figure.set_figheight(figure.get_figheight() + 0.15 * -(-len(labels) // columns))
+
+
+def add_caveats(figure: Figure, notes: list[str]) -> None:
+    """In the picture itself, as it may travel without its caption."""
+    if notes:
+        text = textwrap.fill(" ".join(notes), int(21 * figure.get_figwidth()))
+        figure.suptitle(text, fontsize=5.5, color=SLATE)
+        figure.set_figheight(figure.get_figheight() + 0.1 * (text.count("\n") + 1))

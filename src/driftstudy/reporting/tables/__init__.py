@@ -1,0 +1,1 @@
+"""Tables: what goes in each kind, and how all are written."""

@@ -1,0 +1,32 @@
+"""Write the tables."""
+
+from pathlib import Path
+from typing import Any
+
+from driftstudy.base.archives import stored_facts
+from driftstudy.base.files import atomic
+from driftstudy.methods.loading import load_class, parameters
+from driftstudy.methods.registry import METHODS
+from driftstudy.reporting.document import table_content
+from driftstudy.reporting.results import Results
+from driftstudy.reporting.tables.contents import build_tables
+from driftstudy.reporting.tables.formats import write_table
+from driftstudy.study.jobs.stage import stage
+
+
+def main(spec: dict[str, Any], inputs: list[Path], output: Path) -> None:
+    settings = stored_facts(inputs[0])
+    contents: list[Any] = []
+    with stage(output, contents) as folder, atomic(folder / "tables") as tables:
+        tables.mkdir()
+        for table in build_tables(Results(folder, settings | {"method_defaults": _defaults(settings["study"])})):
+            write_table(table, tables)
+            contents.append(table_content(table))
+
+
+def _defaults(study: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Only a table of search spaces shows these, and finding them imports the compiler."""
+    if not any(table["kind"] == "spaces" for table in study["tables"] or []):
+        return {}
+    built_in = (method for method in study["methods"] if method["method"] in METHODS)
+    return {method["name"]: parameters(load_class(METHODS[method["method"]].target)) for method in built_in}
