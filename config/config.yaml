@@ -28,7 +28,7 @@ labels: ["uniform:0.1", "nonuniform:0.1", "initial:300"]
 methods:
   - {name: osnn, params: {centres: 30, window: 300}}
   - htnb
-  - dp
+  - renewal_forest
   - level_iw
-  - compose
+  - mixture_tracker
   - no_change

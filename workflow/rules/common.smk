@@ -55,6 +55,10 @@ def growing(amount):
     return lambda wildcards, attempt: amount * 2 ** (attempt - 1)
 
 
+def runtime_of(kind):
+    return lambda wildcards, attempt: PLAN.jobs[kind, wildcards.job].minutes * 2 ** (attempt - 1)
+
+
 def closing_message():
     source = " from archived scores" if PLAN.study.from_archive else ""
     omitted = "".join(f"\nOmitted {stream['name']}: {stream['reason']}." for stream in PLAN.omitted)

@@ -10,7 +10,7 @@ rule tune:
         ENVIRONMENT
     resources:
         mem_mb=growing(1000),
-        runtime=growing(120),
+        runtime=runtime_of("tune"),
     params:
         job=text_of("tune"),
     message:
@@ -31,7 +31,7 @@ rule run:
         ENVIRONMENT
     resources:
         mem_mb=growing(1000),
-        runtime=growing(120),
+        runtime=runtime_of("run"),
     params:
         job=text_of("run"),
     message:

@@ -56,9 +56,10 @@ class Frozen(CheckedInput):
         return self._tree.predict(X)
 
     def learn(self, X: Array, y: Array) -> None:
+        X, y = self._rows(X), self._labels(y, len(X))
         if self._wanted > 0:
             self._tree.learn(X, y)
-            self._wanted -= int(np.sum(np.asarray(y) != UNLABELLED))
+            self._wanted -= int(np.sum(y != UNLABELLED))
 
     def run_steps(self, X: Array, y: Array, bounds: Array) -> Array:
         labelled = self._labels(y, len(X)) != UNLABELLED

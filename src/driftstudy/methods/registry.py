@@ -1,10 +1,10 @@
 """The built-in methods by name. Nothing is imported until a method is used."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from driftstudy.base.errors import UserError, unknown
+from driftstudy.base.paths import short_path
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ METHODS = {
     "scargc": Method("SCARGC", "batch.scargc:Scargc"),
     "mclassification": Method("MClassification", "batch.mclassification:MClassification"),
     "apt": Method("APT", "batch.apt:APT"),
+    "renewal_forest": Method("Renewal forest", "renewal.model:RenewalForest"),
+    "mixture_tracker": Method("Mixture tracker", "batch.tracker:MixtureTracker"),
     "majority": Method("Majority", "floors:Majority"),
     "no_change": Method("No change", "floors:NoChange"),
     "frozen": Method("Frozen", "floors:Frozen"),
@@ -52,4 +54,4 @@ def resolve_method(method: str, folder: Path = Path()) -> str:
     path = (folder / Path(source).expanduser()).resolve()
     if not path.is_file():
         raise UserError(f"The learner's file {path} does not exist. In a study, paths are relative to the study file.")
-    return f"{os.path.relpath(path)}:{class_name}"
+    return f"{short_path(path)}:{class_name}"

@@ -52,7 +52,9 @@ def scott_knott(fit: Estimate, alpha: float = 0.05) -> tuple[Array, list[float]]
 
     def divide(members: Array) -> None:
         means, k = fit.means[members], len(members)
-        if not same(means[0], means[-1]):
+        if same(means[0], means[-1]):
+            statistics.extend([0.0] * (k > 1))
+        else:
             cut, between = best_cut(means, np.ones(k))
             error_of_mean = np.mean(fit.mean_squared_error / fit.observations[members])
             variance = (k * means.var() + fit.degrees_of_freedom * error_of_mean) / (k + fit.degrees_of_freedom)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from driftstudy.base.errors import UserError
+from driftstudy.base.paths import short_path
 from driftstudy.streams.catalogue import CATALOGUE
 from driftstudy.streams.concepts import GENERATORS
 from driftstudy.streams.downloads import PublicFile
@@ -53,7 +54,7 @@ def resolve_stream(entry: StreamEntry, folder: Path = Path(), batch: int | None 
                 f"There is no file {path}. In a study, paths are relative to the study file; "
                 "`driftstudy list` names the built-in streams."
             )
-        return Source(name, title, title, "real", USER_DATA, recipe | {"file": os.path.relpath(path)}, entry.group)
+        return Source(name, title, title, "real", USER_DATA, recipe | {"file": short_path(path)}, entry.group)
     if entry.generator:
         drift = "gradual" if (entry.drift_width or 0) > 1 else "abrupt"
         return Source(name, title, GENERATORS[entry.generator].title, drift, name, recipe, entry.group)

@@ -8,7 +8,8 @@ import numpy as np
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.compiled import inlined
 from driftstudy.methods.learner import CheckedInput, one_of
-from driftstudy.methods.trees.grove import Grove, enlarged, has_room, new_grove
+from driftstudy.methods.trees.grove import NONE, Grove, enlarged, has_room, new_grove
+from driftstudy.methods.trees.splitting import try_split
 
 Categories = Sequence[tuple[int, int]]
 
@@ -67,4 +68,9 @@ def run_rows(
             predictions[ahead] = predict(model, grove, X[ahead])
         if y[row] != UNLABELLED:
             learn(model, grove, X[row], y[row])
+            # Splitting here, not inside `train`, compiles its code once instead of at every level of calls.
+            for tree in range(len(grove.due)):
+                if grove.due[tree] != NONE:
+                    try_split(grove, grove.due[tree])
+                    grove.due[tree] = NONE
     return len(X)

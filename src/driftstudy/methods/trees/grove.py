@@ -28,6 +28,7 @@ class Grove(NamedTuple):
     """Rows hold the numeric features, then a code for each nominal one."""
 
     roots: Array
+    due: Array  # Per tree, the leaf that has seen enough to try a split, or NONE.
     pool: Array
     nodes: Array
     classes: Array  # (nodes, classes)
@@ -43,6 +44,7 @@ def new_grove(trees: int, n_classes: int, n_numeric: int, category_sizes: list[i
     capacity = 2 * trees * (most_branches + 1)
     grove = Grove(
         roots=np.arange(trees),
+        due=np.full(trees, NONE),
         pool=np.array([NONE, trees, 0]),
         nodes=np.zeros(capacity, _NODE),
         classes=np.zeros((capacity, n_classes), _CLASS),
@@ -100,4 +102,4 @@ def clear_tree(grove: Grove, tree: int) -> None:
         node.sibling = grove.pool[FIRST_FREE]
         grove.pool[FIRST_FREE] = index
         grove.pool[RETURNED] += 1
-    grove.roots[tree] = new_leaf(grove)
+    grove.roots[tree], grove.due[tree] = new_leaf(grove), NONE

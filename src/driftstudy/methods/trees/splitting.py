@@ -6,7 +6,6 @@ from driftstudy.base.arrays import Array
 from driftstudy.base.compiled import kernel
 from driftstudy.methods.trees.grove import HIGH, LOW, MEAN, NONE, SQUARES, Grove, new_leaf
 
-GRACE_PERIOD = 200
 _CONFIDENCE = 1e-7
 _TIE_THRESHOLD = 0.05
 _THRESHOLDS = 10
@@ -14,8 +13,8 @@ _SMALLEST_BRANCH = 0.01
 
 
 @kernel
-def try_split(grove: Grove, leaf: int, weight: float) -> None:
-    present = 0
+def try_split(grove: Grove, leaf: int) -> None:
+    present, weight = 0, grove.nodes[leaf].tried
     for label in range(len(grove.votes)):
         present += grove.classes[leaf, label].weight > 0
     if present < 2:

@@ -5,8 +5,8 @@ import math
 from driftstudy.base.arrays import Array
 from driftstudy.base.compiled import kernel
 from driftstudy.methods.trees.grove import HIGH, LOW, MEAN, NONE, PRECISION, SQUARES, Grove
-from driftstudy.methods.trees.splitting import GRACE_PERIOD, try_split
 
+GRACE_PERIOD = 200  # The weight that a leaf gains between tries at a split.
 # Stands for 1 / (2 variance) at zero variance, where the density is 1 at the mean and 0 elsewhere.
 _SPIKE = 1e280
 
@@ -72,8 +72,7 @@ def train(grove: Grove, tree: int, x: Array, label: int, weight: float) -> None:
     for other in range(len(grove.votes)):
         total += grove.classes[leaf, other].weight
     if total - grove.nodes[leaf].tried >= GRACE_PERIOD:
-        grove.nodes[leaf].tried = total
-        try_split(grove, leaf, total)
+        grove.nodes[leaf].tried, grove.due[tree] = total, leaf
 
 
 @kernel

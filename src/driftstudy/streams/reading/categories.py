@@ -32,7 +32,7 @@ def categorise(cells: pd.Series, exact: bool = False) -> Categories:
     numeric = all(_PLAIN_NUMBER.fullmatch(spelling) for spelling in spellings)
     groups = defaultdict(list)
     for index, spelling in enumerate(spellings):
-        folded = " ".join(unicodedata.normalize("NFC", spelling).casefold().split())
+        folded = " ".join(unicodedata.normalize("NFKC", spelling).casefold().split())
         key = Decimal(spelling.replace(",", ".").replace("−", "-")) if numeric else folded
         groups[key, spelling * exact].append(index)
     codes, names, merged = np.full(len(spellings) + 1, -1), [], []

@@ -102,7 +102,8 @@ class ColumnReader:
     def _parse(self, index: int, cells: pd.Series) -> Array | None:
         if cells.isna().all() and self.cells(index).nunique() > 1:  # Such as "none" and "unknown": categories.
             return None
-        commas_possible = self._decimal == "," or (self._decimal is None and "," in self._file_marks)
+        unsettled = not self._file_marks and self.table.delimiter == ";"  # There, 1.234 is often a thousand.
+        commas_possible = self._decimal == "," or (self._decimal is None and ("," in self._file_marks or unsettled))
         if not commas_possible and (plain := numbers.plain_numbers(cells)) is not None:
             return plain
         fits = {mark: numbers.matches(cells, mark) for mark in ([self._decimal] if self._decimal else numbers.MARKS)}
@@ -124,8 +125,8 @@ class ColumnReader:
         if len(self._file_marks) == 1 or not marked.any():
             return min(self._file_marks, default=".")
         row = int(marked.argmax())
-        if not self._file_marks and ("." in cells.iloc[row] or self.table.delimiter == ";"):
-            return "." if "." in cells.iloc[row] else ","
+        if not self._file_marks and self.table.delimiter == ";" and "," in cells.iloc[row]:
+            return ","
         raise UserError(
             f"{cells.iloc[row]!r} on {self.table.place(index, row)} may have a decimal mark or a thousands separator. "
             'Set `decimal` to "." or ",".'

@@ -9,22 +9,23 @@ import numpy as np
 
 from driftstudy.base.files import sha256
 from driftstudy.streams.reading.dataset import Dataset, read_dataset
+from driftstudy.streams.reading.inspection import suspicions
 from driftstudy.streams.reading.table import check_size
 from driftstudy.streams.stream import Stream
 
 
 class DataWarning(UserWarning):
-    """Something in the data was set aside or merged."""
+    """Something in the data was set aside, merged or looks suspicious."""
 
 
 def file_stream(file: str, **options: Any) -> Stream:
     stream = encode(read_dataset(file, **options), Path(file).name)
-    return replace(stream, checksums={file: sha256(Path(file))})
+    return replace(stream, checksums={Path(file).name: sha256(Path(file))})
 
 
 def encode(dataset: Dataset, name: str) -> Stream:
     """Categories are one-hot coded, with a level of its own for a gap. Gaps in numbers are filled as rows are run."""
-    for note in dataset.notes:
+    for note in [*dataset.notes, *suspicions(dataset)]:
         warnings.warn(f"{name}: {note}", DataWarning, stacklevel=2)
     names: list[str] = []
     spans = []

@@ -11,7 +11,7 @@ from driftstudy.streams.reading.dataset import Dataset
 
 PARTS = 10
 GIVES_AWAY = 0.99
-_FEWEST_ROWS = 20
+_FEWEST_ROWS, _MOST_ROWS = 20, 20_000
 
 
 def describe(dataset: Dataset) -> dict[str, Any]:
@@ -44,7 +44,7 @@ def describe(dataset: Dataset) -> dict[str, Any]:
 
 def suspicions(dataset: Dataset) -> Iterator[str]:
     for column in dataset.features:
-        if column.values is not None and _identifies_rows(column.values):
+        if column.values is not None and _identifies_rows(column.values[:_MOST_ROWS]):
             yield (
                 f"The column {column.name!r} looks like an identifier or a clock. "
                 "List it under `ignore`, or name it as `time`."
@@ -68,7 +68,9 @@ def _identifies_rows(values: Array) -> bool:
 def _gives_label_away(column: Column, y: Array) -> bool:
     """Whether the commonest label of each category, or of each run of values, gets nearly all of every class right."""
     values = column.categories.codes if column.categories else np.asarray(column.values)
-    values, y = values[y != UNLABELLED], y[y != UNLABELLED]
+    rows = np.flatnonzero(y != UNLABELLED)
+    rows = rows[:: len(rows) // _MOST_ROWS + 1]
+    values, y = values[rows], y[rows]
     if len(y) < _FEWEST_ROWS:
         return False
     levels, groups = np.unique(values, return_inverse=True)

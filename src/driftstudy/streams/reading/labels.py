@@ -1,5 +1,7 @@
 """The label column, and the columns that order the rows and say when labels arrived."""
 
+import re
+
 import numpy as np
 
 from driftstudy.base.arrays import Array
@@ -43,6 +45,11 @@ def read_labels(reader: ColumnReader, index: int, nominal: bool) -> Categories:
     if len(labels.names) < 2:
         raise UserError(f"The label column {name!r} has {len(labels.names)} class(es), and two are needed. {remedy}")
     table.notes += [f"The labels {', '.join(map(repr, group))} are read as one class." for group in labels.merged]
+    bare = [re.sub(r"\W+$", "", label.casefold()) for label in labels.names]
+    if alike := [label for label, key in zip(labels.names, bare, strict=True) if key and bare.count(key) > 1]:
+        table.notes.append(
+            f"The labels {', '.join(map(repr, alike))} are different classes. Correct any that is a slip."
+        )
     return labels
 
 

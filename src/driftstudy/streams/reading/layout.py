@@ -1,10 +1,9 @@
 """Finding the table among a sheet's or a text file's rows: titles above it, its header, and blank rows within."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-
-import numpy as np
 
 from driftstudy.base.errors import UserError
 from driftstudy.streams.reading.missing import MISSING_NUMBER
@@ -14,6 +13,8 @@ from driftstudy.streams.reading.times import DATE
 
 SAMPLE = 300
 Cells = list[str]
+_UNIT = re.compile(r"\(.*\)|\[.*\]|-?")
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 def read_rows(records: Iterator[Record], header: bool | None, named: Sequence[str], unit: str = "line") -> RawTable:
@@ -41,9 +42,12 @@ def read_rows(records: Iterator[Record], header: bool | None, named: Sequence[st
     notes = [f"Skipped {titles} {unit}(s) above the table, from {unit} {sample[0][0]}."] * bool(titles)
     width = len(first) if header and _used(first) <= width else max(width, _used(first))
     names = _names(first if header else [], width)
-    rows = _even_rows(chain(sample[titles + header :], filled), width, first if header else None, notes, unit)
+    units = header and len(body) > 2 and _is_units(body[0], body[1:])
+    notes += [f"Skipped the units on {unit} {sample[titles + 1][0]}."] if units else []
+    rows = _even_rows(chain(sample[titles + header + units :], filled), width, first if header else None, notes, unit)
     table = RawTable(names, *gather(rows, width), unit=unit, notes=notes)
     _drop_unnamed(table, first if header else None)
+    _refuse_totals(table)
     return table
 
 
@@ -54,12 +58,16 @@ def _used(cells: Sequence[str | None]) -> int:
 
 def _count_titles(rows: list[Cells], width: int) -> int:
     """Leading rows of text that are too short for the table, or comments; a short row of numbers is damaged data."""
-    usual = np.median([sum(map(bool, cells)) for cells in rows[len(rows) // 2 :]])
+    fullest = max(sum(map(bool, cells)) for cells in rows)
     for index, cells in enumerate(rows[:-1]):
         content = [cell for cell in cells if cell]
         above_text = not any(map(is_number, rows[index + 1]))
+        header_below = any(
+            sum(map(bool, row)) > max(fullest / 2, 1) and not any(map(is_number, row))
+            for row in rows[index + 1 : index + 20]
+        )
         misfit = not _used(cells) <= width <= len(cells) + 1 or (len(cells) < width and above_text)
-        sparse = len(content) <= max(usual / 2, 1) and (above_text or len(cells) == 1)
+        sparse = len(content) <= max(fullest / 2, 1) and (header_below or len(cells) == 1)
         comment = content[0].startswith(("#", "%", "//")) and (
             len(cells) != width or rows[index + 1][0].startswith("#")
         )
@@ -72,6 +80,8 @@ def _is_header(first: Cells, body: list[Cells], where: str) -> bool:
     """Each column votes: is its first cell like those below it?"""
     if len(first) > 2 and first[:-1] == [str(index) for index in range(len(first) - 1)]:
         return True  # What pandas writes for unnamed columns.
+    if body and len(first) < len(body[-1]) and is_number(first[0]):
+        return False  # A damaged row, which is reported as such.
     votes: Counter[str] = Counter()
     for index, cell in enumerate(first):
         below = [
@@ -92,6 +102,20 @@ def _is_header(first: Cells, body: list[Cells], where: str) -> bool:
     raise UserError(
         f"Cannot tell whether {where} is a header or data: {', '.join(first[:6])}. Set `header` to true or false."
     )
+
+
+def _is_units(row: Cells, below: list[Cells]) -> bool:
+    """Nothing but bracketed text or a dash in every column, where some column otherwise holds numbers."""
+    marks = all(_UNIT.fullmatch(cell) and not is_number(cell) for cell in row)
+    return marks and any(map(is_number, below[0]))
+
+
+def _refuse_totals(table: RawTable) -> None:
+    for index, cells in enumerate(table.columns[:2] if len(table.lines) > 2 else []):
+        if _TOTAL.fullmatch(last := cells.iloc[-1].strip()) and (cells == cells.iloc[-1]).sum() == 1:
+            raise UserError(
+                f"{last!r} on {table.place(index, -1)} looks like a summary of the rows above. Remove that row."
+            )
 
 
 def _is_value(cell: str) -> bool:

@@ -29,9 +29,7 @@ def main(spec: dict[str, Any], inputs: list[Path], output: Path) -> None:
         "versions": {"python": platform.python_version(), **_versions()},
         "machine": platform.machine(),
         "source_digest": files_digest(sorted(package.rglob("*.py")), package.parent, "driftstudy"),
-        "data_checksums": {
-            name: digest for facts in streams.values() for name, digest in facts.pop("checksums").items()
-        },
+        "data_checksums": {name: facts.pop("checksums") for name, facts in streams.items()},
         "streams": streams,
         "omitted_streams": {facts["name"]: facts for facts in spec["omitted"]},
     }

@@ -1,0 +1,1 @@
+"""The renewal forest, this project's own method for scarce labels."""

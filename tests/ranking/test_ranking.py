@@ -1,0 +1,98 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from support import ROOT, published
+
+from driftstudy import UserError, rank
+from driftstudy.ranking.bootstrap import a12
+from driftstudy.ranking.paired import friedman_nemenyi, wilcoxon
+from driftstudy.ranking.scott_knott import estimate, scott_knott
+
+# Computed by the R package ScottKnott 1.4-0.
+CASES = json.loads((ROOT / "tests" / "data" / "scott_knott_cases.json").read_text())
+METHODS = ["htnb", "ozabag", "oaue", "rcd", "ddd", "dp", "osnn"]
+
+
+def tidy(data, metric="prequential_accuracy"):
+    rows = [(str(block), method, score) for method, scores in data.items() for block, score in enumerate(scores)]
+    return pd.DataFrame(rows, columns=["stream", "method", metric]).astype({metric: float})
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_the_reference_cases(case):
+    blocks = case["design"] != "completely_randomised"
+    for scores in (tidy(case["data"]), tidy(case["data"])[::-1]):
+        assert rank(scores, alpha=case["alpha"], blocks=blocks).ranks == case["expected_rank"]
+    matrix = pd.DataFrame({name: pd.Series(scores, dtype=float) for name, scores in case["data"].items()}).to_numpy()
+    assert scott_knott(estimate(matrix, blocks), case["alpha"])[1] == pytest.approx(case["lambdas"], abs=1e-4)
+
+
+UNIFORM = "table in ('VII', 'VIII', 'IX')"
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        *((f"{UNIFORM} and labels == 'uniform:{share}'", "2221111") for share in (0.05, 0.1, 0.2)),
+        ("table == 'VII'", "2221111"),
+        ("table == 'VIII'", "2221111"),
+        (UNIFORM, "2221111"),
+        ("table == 'IX'", "1111111"),
+        *(
+            (f"{UNIFORM} and stream.str.startswith('{family}')", ranks)
+            for family, ranks in (
+                ("sine", "3331112"),
+                ("agrawal", "2222221"),
+                ("sea", "1121111"),
+                ("stagger", "4443112"),
+            )
+        ),
+        ("table in ('X', 'XI', 'XII')", "2222221"),
+    ],
+)
+def test_the_osnn_papers_ranks_follow_from_its_means(rows, expected):
+    ranks = rank(published("osnn_scores").query(rows), "published", blocks=False).ranks
+    assert "".join(str(ranks[method]) for method in METHODS) == expected
+
+
+def test_replicates_are_averaged_and_are_not_blocks():
+    ranking = rank(pd.concat([tidy({"a": [80 + i], "b": [70 + i], "c": [70 + i]}) for i in range(5)]))
+    assert (ranking.ranks, ranking.means["a"], ranking.test) == ({"a": 1, "b": 2, "c": 2}, 82, "not tested")
+
+
+def test_edge_cases():
+    assert set(rank(tidy({"a": [1, 1], "b": [2, 2], "c": [3, 3]}), blocks=False).ranks.values()) == {1}
+    assert set(rank(tidy({"a": [0.1, 0.2, 0.3] * 9, "b": [0.3, 0.2, 0.1] * 9})).ranks.values()) == {1}
+    assert rank(tidy({"fast": [1, 2, 1, 2], "slow": [9, 8, 9, 9]}, "seconds"), "seconds").ranks == {
+        "fast": 1,
+        "slow": 2,
+    }
+    assert rank(tidy({"a": [1, 2, 3], "b": [1, None, 4]})).missing == {"b": 1}
+    with pytest.raises(UserError, match="infinite"):
+        rank(tidy({"a": [1, np.inf], "b": [1, 2]}))
+    with pytest.raises(UserError, match="share no stream"):
+        rank(tidy({"a": [1, 2, None, None], "b": [None, None, 1, 2]}))
+
+
+def test_the_bootstrap_form_needs_both_significance_and_effect():
+    rng = np.random.default_rng(0)
+    base = rng.normal(size=4000)
+    assert rank(tidy({"a": base + 2, "b": base + 0.1, "c": base}), test="bootstrap").ranks == {"a": 1, "b": 2, "c": 2}
+    assert rank(tidy({"a": base[:5] + 0.3, "b": base[:5]}), test="bootstrap").ranks == {"a": 1, "b": 1}
+    x, y = rng.integers(0, 5, 30), rng.integers(0, 4, 20)
+    assert a12(x, y) == pytest.approx(np.mean(x[:, None] > y) + np.mean(x[:, None] == y) / 2)
+
+
+def test_wilcoxon_counts_sign_patterns():
+    test = wilcoxon(np.array([1, 2, 3, 4, 5, 6, 0, np.nan]))
+    assert (test.p, test.wins, test.pairs, test.direction) == (pytest.approx(2 / 2**6), 6, 7, 1)
+
+
+def test_friedman_and_nemenyi_follow_their_formulas():
+    test = friedman_nemenyi(pd.DataFrame({"a": [3] * 10, "b": [2] * 10, "c": [1] * 10}))
+    assert test.average_ranks.tolist() == [1, 2, 3]
+    assert test.p == pytest.approx(stats.chi2.sf(20, 2))
+    assert test.pairwise_p.loc["a", "b"] == pytest.approx(stats.studentized_range.sf(np.sqrt(10), 3, np.inf), abs=1e-3)
