@@ -27,7 +27,10 @@ verify: $(READY)  ## Rerun a random sample of both papers' archived scores
 
 bench: $(READY)  ## Time each learner beside its peers
 	$(BIN)/pip install --quiet --editable '.[bench]'
+	$(BIN)/pip install --quiet --no-deps capymoa==0.15.1  # Only its MOA jar is used; its own pandas pin excludes ours.
+	$(BIN)/python benchmarks/moa.py
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/growth.py
 
 lock: $(READY)  ## After a change to the dependencies; needs uv
 	uv pip compile --quiet pyproject.toml --extra river --extra slurm --extra dev --universal --generate-hashes \

@@ -39,7 +39,7 @@ class Tree:
         rows = np.array(leaf.rows[label])
         offsets = rows - rows[0]
         leaf.moments[label] = rows[0] + offsets.mean(0), offsets.std(0, ddof=len(rows) > 1), rows.min(0), rows.max(0)
-        if leaf.weights.sum() - leaf.tried >= 200:
+        if round(leaf.weights.sum() - leaf.tried, 6) >= 200:
             leaf.tried = leaf.weights.sum()
             if np.count_nonzero(leaf.weights) > 1:
                 leaf.try_split(len(x))

@@ -10,7 +10,7 @@ PLAN = start(
     mode="job" if not workflow.is_main_process else "dry run" if workflow.output_settings.dryrun else "run",
 )
 ENVIRONMENT = str(Path(str(workflow.current_basedir)).parents[1] / "envs" / "driftstudy.yaml")
-COMMAND = 'python -P "$DRIFTSTUDY_JOB" {output[0]:q} {log:q} {input:q} <<< {params.job:q}'
+COMMAND = 'python -P "$DRIFTSTUDY_JOB" {output.job:q} {log:q} {input:q} <<< {params.job:q}'
 
 
 wildcard_constraints:

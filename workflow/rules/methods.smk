@@ -3,7 +3,7 @@ rule tune:
     input:
         inputs_of("tune"),
     output:
-        work("tune"),
+        job=work("tune"),
     log:
         log_of("tune"),
     conda:
@@ -24,7 +24,7 @@ rule run:
     input:
         inputs_of("run"),
     output:
-        work("run"),
+        job=work("run"),
     log:
         log_of("run"),
     conda:
@@ -45,7 +45,7 @@ rule score:
     input:
         inputs_of("score"),
     output:
-        work("score"),
+        job=work("score"),
     log:
         log_of("score"),
     conda:

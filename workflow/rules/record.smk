@@ -1,7 +1,7 @@
 rule settings:
     """Store the resolved study."""
     output:
-        work("settings"),
+        job=work("settings"),
     log:
         log_of("settings"),
     localrule: True
@@ -20,8 +20,8 @@ rule scores:
     input:
         stage_inputs(PLAN.record_stage),
     output:
-        stamp(PLAN.record_stage),
         results(*RECORD_FILES),
+        job=stamp(PLAN.record_stage),
     log:
         log_of(PLAN.record_stage, PLAN.record_stage),
     localrule: True
@@ -40,7 +40,7 @@ rule archive:
     input:
         stage_inputs("archive"),
     output:
-        temp(stamp("archive")),
+        job=temp(stamp("archive")),
     log:
         log_of("archive", "archive"),
     localrule: True

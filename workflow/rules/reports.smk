@@ -3,8 +3,8 @@ rule rank:
     input:
         stage_inputs("rank"),
     output:
-        stamp("rank"),
         results(*ANALYSIS_FILES),
+        job=stamp("rank"),
     log:
         log_of("rank", "rank"),
     localrule: True
@@ -23,8 +23,8 @@ rule tables:
     input:
         stage_inputs("tables"),
     output:
-        stamp("tables"),
         directory(results("tables")),
+        job=stamp("tables"),
     log:
         log_of("tables", "tables"),
     localrule: True
@@ -43,8 +43,8 @@ rule figures:
     input:
         stage_inputs("figures"),
     output:
-        stamp("figures"),
         directory(results("figures")),
+        job=stamp("figures"),
     log:
         log_of("figures", "figures"),
     localrule: True
@@ -63,8 +63,8 @@ rule paper:
     input:
         stage_inputs("paper"),
     output:
-        stamp("paper"),
         results("paper.pdf"),
+        job=stamp("paper"),
     log:
         log_of("paper", "paper"),
     localrule: True
@@ -83,8 +83,8 @@ rule report:
     input:
         stage_inputs("report"),
     output:
-        stamp("report"),
         results("report.html"),
+        job=stamp("report"),
     log:
         log_of("report", "report"),
     localrule: True

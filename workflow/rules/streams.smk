@@ -1,7 +1,7 @@
 rule stream:
     """Generate or read every replicate of a stream."""
     output:
-        work("stream"),
+        job=work("stream"),
     log:
         log_of("stream"),
     conda:
@@ -20,7 +20,7 @@ rule stream:
 rule severity:
     """Measure how far a generator's concepts differ."""
     output:
-        work("severity"),
+        job=work("severity"),
     log:
         log_of("severity"),
     localrule: True

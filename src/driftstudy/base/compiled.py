@@ -32,8 +32,14 @@ def kernel(function: Function) -> Function:
     return function
 
 
+def hot_kernel(function: Function) -> Function:
+    """A kernel whose machine code is copied into its callers, where passing a model's arrays outweighs its work."""
+    register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)
+    return function
+
+
 def inlined(function: Function) -> Function:
-    """A kernel that is copied into its callers, where a call would cost more than its body."""
+    """A kernel whose source is copied into its callers. With one caller, that saves compiling its callees again."""
     register_jitable(inline="always", **_OPTIONS)(function)
     return function
 

@@ -3,11 +3,11 @@
 import os
 import sys
 import traceback
-import warnings
 
 import typer
 
 from driftstudy.base.errors import LearnerError, UserError
+from driftstudy.base.messages import plain_warnings
 from driftstudy.cli import data, learners, scores, studies
 
 app = typer.Typer(
@@ -31,7 +31,7 @@ def main() -> None:
     """A user's mistake exits with status 2 and a message. A learner's crash also leaves its traceback in a log."""
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(name, "1")  # Learners use one thread, and starting idle ones takes time.
-    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    plain_warnings()
     try:
         app()
     except UserError as error:

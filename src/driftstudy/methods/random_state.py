@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from driftstudy.base.arrays import Array
-from driftstudy.base.compiled import kernel
+from driftstudy.base.compiled import hot_kernel, kernel
 
 
 def new_random_state(seed: int) -> Array:
@@ -22,7 +22,7 @@ def uniform(state: Array) -> float:
     return float(np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11))) / 2.0**53
 
 
-@kernel
+@hot_kernel
 def poisson(state: Array, rate: float) -> int:
     """By inversion, which suits small rates."""
     remaining, probability, count = uniform(state), math.exp(-rate), 0

@@ -1,5 +1,6 @@
 """A results folder in memory, with the study's settings for reporting it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -90,8 +91,19 @@ class Results:
     def omitted(self, spec: Spec) -> list[str]:
         """The omitted streams that the spec would have taken."""
         where = {**spec.get("where", {}), **({"stream": [spec["stream"]]} if spec.get("stream") else {})}
-        facts = [stream | {"stream": name} for name, stream in self.provenance["omitted_streams"].items()]
-        return [f["stream"] for f in facts if all(f[key] in values for key, values in where.items() if key in f)]
+        cells = [
+            facts | {"stream": name, "labels": labels, "labelling": re.split("[:+]", labels)[0]}
+            for name, facts in self.provenance["omitted_streams"].items()
+            for labels in self._planned_labels(name)
+        ]
+        chosen = (cell for cell in cells if all(cell[key] in values for key, values in where.items() if key in cell))
+        return list(dict.fromkeys(cell["stream"] for cell in chosen))
+
+    def _planned_labels(self, stream: str) -> set[str]:
+        """Every labelling that was run, but for those of extra runs that leave this stream out."""
+        extras = self.provenance["study"]["extra_runs"]
+        elsewhere = {labels for run in extras if stream not in (run["streams"] or [stream]) for labels in run["labels"]}
+        return set(self.scores["labels"]) - (elsewhere - set(self.provenance["study"]["labels"]))
 
     def stream_caveats(self, spec: Spec, rows: pd.DataFrame) -> list[str]:
         omitted = ", ".join(self.stream_title(name) for name in self.omitted(spec))

@@ -11,6 +11,7 @@ import yaml
 
 from driftstudy.base.errors import UserError
 from driftstudy.base.files import PARTIAL, remove
+from driftstudy.base.messages import plain_warnings
 from driftstudy.study.locations import find_study
 from driftstudy.study.lock import lock_study
 from driftstudy.study.plan import Plan
@@ -30,6 +31,7 @@ def start(config: Mapping[str, Any], files: Sequence[Path], overrides: Mapping[s
     # Jobs use this interpreter unless Snakemake activates another environment, and this source in any case.
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     os.environ.update(PATH=path, DRIFTSTUDY_JOB=str(Path(__file__).with_name("launch.py")))
+    plain_warnings()
     try:
         plan = _plan(config, files, overrides)
         if mode == "run":

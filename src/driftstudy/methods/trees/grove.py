@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftstudy.base.arrays import Array
-from driftstudy.base.compiled import kernel
+from driftstudy.base.compiled import hot_kernel, kernel
 
 NONE = -1
 MEAN, SQUARES, LOW, HIGH, PRECISION = range(5)  # Rows of `Grove.gaussians`.
@@ -63,7 +63,7 @@ def enlarged(grove: Grove) -> Grove:
     return grove._replace(**{name: np.concatenate([old, np.zeros_like(old)]) for name, old in arrays.items()})
 
 
-@kernel
+@hot_kernel
 def has_room(grove: Grove) -> bool:
     """Whether every tree could split once more."""
     free = len(grove.nodes) - grove.pool[USED] + grove.pool[RETURNED]

@@ -3,21 +3,22 @@
 import math
 
 from driftstudy.base.arrays import Array
-from driftstudy.base.compiled import kernel
+from driftstudy.base.compiled import hot_kernel
 from driftstudy.methods.trees.grove import HIGH, LOW, MEAN, NONE, PRECISION, SQUARES, Grove
 
-GRACE_PERIOD = 200  # The weight that a leaf gains between tries at a split.
+# The weight that a leaf gains between tries at a split, less a hair, as inherited weights are not whole numbers.
+GRACE_PERIOD = 200 - 1e-6
 # Stands for 1 / (2 variance) at zero variance, where the density is 1 at the mean and 0 elsewhere.
 _SPIKE = 1e280
 
 
-@kernel
+@hot_kernel
 def classify(grove: Grove, tree: int, x: Array) -> int:
     _log_votes(grove, tree, x)
     return winner(grove.votes)
 
 
-@kernel
+@hot_kernel
 def vote(grove: Grove, tree: int, x: Array) -> None:
     """Set `grove.votes` to votes that sum to 1, or to zeros if the tree abstains."""
     _log_votes(grove, tree, x)
@@ -31,14 +32,14 @@ def vote(grove: Grove, tree: int, x: Array) -> None:
         votes[label] /= total
 
 
-@kernel
+@hot_kernel
 def add_vote(grove: Grove, tree: int, x: Array, weight: float, ballot: Array) -> None:
     vote(grove, tree, x)
     for label in range(len(ballot)):
         ballot[label] += weight * grove.votes[label]
 
 
-@kernel
+@hot_kernel
 def winner(votes: Array) -> int:
     """Ties go to the lowest class."""
     best = 0
@@ -48,7 +49,7 @@ def winner(votes: Array) -> int:
     return best
 
 
-@kernel
+@hot_kernel
 def train(grove: Grove, tree: int, x: Array, label: int, weight: float) -> None:
     leaf = _find_leaf(grove, tree, x)
     tally, gaussian = grove.classes[leaf, label], grove.gaussians[leaf, label]
@@ -75,7 +76,7 @@ def train(grove: Grove, tree: int, x: Array, label: int, weight: float) -> None:
         grove.nodes[leaf].tried, grove.due[tree] = total, leaf
 
 
-@kernel
+@hot_kernel
 def _find_leaf(grove: Grove, tree: int, x: Array) -> int:
     index = grove.roots[tree]
     while grove.nodes[index].child != NONE:
@@ -86,7 +87,7 @@ def _find_leaf(grove: Grove, tree: int, x: Array) -> int:
     return int(index)
 
 
-@kernel
+@hot_kernel
 def _log_votes(grove: Grove, tree: int, x: Array) -> None:
     """The log of each class's weight times its densities. A leaf that has observed nothing has only its weights."""
     leaf, observed, n_numeric = _find_leaf(grove, tree, x), 0.0, grove.gaussians.shape[3]
@@ -110,7 +111,7 @@ def _log_votes(grove: Grove, tree: int, x: Array) -> None:
         grove.votes[label] = tally.log_scale - exponent if exponent < 1e200 else -math.inf
 
 
-@kernel
+@hot_kernel
 def _refresh(gaussian: Array, observed: float, weight: float) -> float:
     """Set 1 / (2 variance) per feature, and return ln(weight / product of sqrt(2 pi variance))."""
     for k in range(gaussian.shape[1]):

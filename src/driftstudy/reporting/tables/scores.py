@@ -28,7 +28,10 @@ def scores_table(results: Results, spec: Spec) -> Table:
             top = (min if metric in LOWER_IS_BETTER else max)(centres) if len(centres) > 1 else False
             best += [(len(rows), 2 + j) for j, (centre, _) in enumerate(values) if top is not False and centre == top]
             rows.append([labels, results.stream_title(stream), *(text for _, text in values)])
-        rows += [[labels, results.stream_title(name), *["omitted"] * len(methods)] for name in results.omitted(spec)]
+        rows += [
+            [labels, results.stream_title(name), *["omitted"] * len(methods)]
+            for name in results.omitted({"where": spec.get("where", {}) | {"labels": [labels]}})
+        ]
     caption = f"{_subject(metric)}{scope(spec)}: {_SPREADS[spread]}. The best of each row is bold; that is no test."
     header = ["Labels", "Stream", *map(results.method_title, methods)]
     return Table(caption, header, rows, "scores", results.caveats(spec, chosen), best, text_columns=2, grouped=True)

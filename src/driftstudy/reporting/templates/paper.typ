@@ -50,9 +50,8 @@
   heading(section.title)
   for paragraph in section.text { par(paragraph) }
   for item in section.tables { results-table(item) }
-  let cells = section.figures.map(item => grid.cell(
-    colspan: if item.at("wide", default: false) { 2 } else { 1 },
-    results-figure(item),
-  ))
-  if cells.len() > 0 { block(above: 1.6em, grid(columns: (1fr, 1fr), gutter: 1.2em, ..cells)) }
+  let wide(item) = item.at("wide", default: false)
+  let narrow = section.figures.filter(item => not wide(item)).map(results-figure)
+  if narrow.len() > 0 { block(above: 1.6em, grid(columns: (1fr, 1fr), gutter: 1.2em, ..narrow)) }
+  for item in section.figures.filter(wide) { block(above: 1.6em, results-figure(item)) }
 }

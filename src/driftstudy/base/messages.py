@@ -1,0 +1,8 @@
+"""How warnings look on a terminal."""
+
+import warnings
+
+
+def plain_warnings() -> None:
+    """Without the file and line that raised them, which mean nothing to a user."""
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
