@@ -4,7 +4,7 @@ from plain.osnn import PlainOSNN
 from support import hide, step_through
 
 from driftstudy import evaluate, read_stream
-from driftstudy.methods.osnn import centres, model
+from driftstudy.methods.osnn import graph, model
 from driftstudy.methods.osnn.model import OSNN, SupervisedOSNN
 from driftstudy.methods.osnn.state import CENTRES, ENTERED, SEEN
 
@@ -18,7 +18,7 @@ def worked_example():
     learner = OSNN(2, 1, **WORKED, precision="float64")
     state = learner._state
     for vertex, point in [(0, [-0.5]), (1, [0.5]), *enumerate(WINDOW_X[:5], state.graph.first_slot)]:
-        centres.place_vertex(state.graph, vertex, np.array(point))
+        graph.place_vertex(state.graph, vertex, np.array(point))
     state.graph.labels[:5], state.weights[0] = WINDOW_Y[:5], [-0.2, 0.1]
     state.counts[[CENTRES, ENTERED, SEEN]] = 2, 5, 5
     learner._traces = []

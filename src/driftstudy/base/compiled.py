@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
+from numba.core.typing.templates import infer_global
 
 from driftstudy.base.files import cache_folder
 from driftstudy.base.sources import module_digest
@@ -28,20 +28,18 @@ def kernel(function: Function) -> Function:
 
     It may not create arrays. In return it does no reference counting, which would cost more than a small kernel's work.
     """
-    register_jitable(_nrt=False, **_OPTIONS)(function)
-    return function
+    return _for_compiled_callers(function, forceinline=False)
 
 
 def hot_kernel(function: Function) -> Function:
     """A kernel whose machine code is copied into its callers, where passing a model's arrays outweighs its work."""
-    register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)
-    return function
+    return _for_compiled_callers(function, forceinline=True)
 
 
 def inlined(function: Function) -> Function:
     """A kernel whose source is copied into its callers. With one caller, that saves compiling its callees again."""
-    register_jitable(inline="always", **_OPTIONS)(function)
-    return function
+    options: dict[str, Any] = {"inline": "always", **_OPTIONS}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def compiled(function: Function) -> Function:
@@ -54,6 +52,15 @@ def compiled(function: Function) -> Function:
     finally:
         settings.CACHE_DIR = before
     return cast(Function, dispatcher)
+
+
+def _for_compiled_callers(function: Function, forceinline: bool) -> Function:
+    """Like numba's `register_jitable`, which would compile the function again for each kind of caller."""
+    options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_OPTIONS}
+    dispatcher = numba.njit(forceinline=forceinline, **options)(function)
+    function.__dict__["dispatcher"] = dispatcher  # numba's own reference is weak.
+    infer_global(function, numba.typeof(dispatcher))
+    return function
 
 
 @cache

@@ -4,6 +4,7 @@ It imports driftstudy from beside itself, so a job in a conda environment runs t
 """
 
 import errno
+import gc
 import importlib
 import importlib.util
 import json
@@ -47,5 +48,8 @@ def _disk_is_full(error: BaseException | None) -> bool:
 
 
 if __name__ == "__main__":
+    # Most jobs are short, and would spend a fifth of their time searching the imported libraries for garbage.
+    gc.set_threshold(100_000)
     import_package()
     run_job(Path(sys.argv[1]), Path(sys.argv[2]), [Path(name) for name in sys.argv[3:]])
+    gc.freeze()

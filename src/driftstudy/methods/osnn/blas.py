@@ -12,6 +12,7 @@ from driftstudy.base.compiled import kernel
 # Fortran takes every argument by address, so calls keep theirs in an int32 array of this length.
 ARGUMENTS = 8
 _UPPER, _PLAIN, _TRANSPOSED = ord("U"), ord("N"), ord("T")
+_SMALL = 128  # Up to this many rows, BLAS spends about as long on copying its operands as on multiplying them.
 
 
 def _routine(library: str, name: str, arrays: int) -> Any:
@@ -40,6 +41,9 @@ _potrf = _routine("cython_lapack", "potrf", 5)
 @kernel
 def gram(A: Array, rows: int, columns: int, of_rows: bool, out: Array, integers: Array, one_zero: Array) -> None:
     """The lower triangle of B B' (`of_rows`) or of B' B, where B = A[:rows, :columns]."""
+    if of_rows and rows <= _SMALL:
+        _small_gram(A, rows, columns, out)
+        return
     integers[0], integers[1] = _UPPER, _TRANSPOSED if of_rows else _PLAIN
     integers[2], integers[3] = (rows, columns) if of_rows else (columns, rows)
     integers[4], integers[5] = A.shape[1], out.shape[1]
@@ -47,6 +51,21 @@ def gram(A: Array, rows: int, columns: int, of_rows: bool, out: Array, integers:
     scalars = one_zero.ctypes.data
     zero = scalars + one_zero.itemsize
     _syrk(A, (at, at + 4, at + 8, at + 12, scalars, A.ctypes.data, at + 16, zero, out.ctypes.data, at + 20))
+
+
+@kernel
+def _small_gram(A: Array, rows: int, columns: int, out: Array) -> None:
+    """In blocks of 4 by 2 that stay in registers. A and `out` must have room up to a multiple of 4 rows."""
+    for i in range(0, rows, 4):
+        a, b, c, d = A[i], A[i + 1], A[i + 2], A[i + 3]
+        for j in range(0, i + 4, 2):
+            u, v = A[j], A[j + 1]
+            au = bu = cu = du = av = bv = cv = dv = A.dtype.type(0)
+            for k in range(columns):
+                au, bu, cu, du = au + a[k] * u[k], bu + b[k] * u[k], cu + c[k] * u[k], du + d[k] * u[k]
+                av, bv, cv, dv = av + a[k] * v[k], bv + b[k] * v[k], cv + c[k] * v[k], dv + d[k] * v[k]
+            out[i, j], out[i + 1, j], out[i + 2, j], out[i + 3, j] = au, bu, cu, du
+            out[i, j + 1], out[i + 1, j + 1], out[i + 2, j + 1], out[i + 3, j + 1] = av, bv, cv, dv
 
 
 @kernel

@@ -6,34 +6,9 @@ import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.compiled import kernel
+from driftstudy.methods.osnn.graph import place_vertex
 from driftstudy.methods.osnn.state import Graph, Regions
 from driftstudy.methods.vector_math import smaller
-
-
-@kernel
-def place_vertex(graph: Graph, vertex: int, point: Array) -> None:
-    for k in range(len(point)):
-        graph.points[vertex, k] = graph.coordinates[k, vertex] = point[k]
-    graph.absent[vertex] = 0
-    graph.stale[vertex] = True
-
-
-@kernel
-def refresh_distances(graph: Graph) -> None:
-    """Only new rows and moved centres need new distances."""
-    for vertex in range(len(graph.stale)):
-        if graph.stale[vertex]:
-            graph.stale[vertex] = False
-            row = graph.distances[vertex]
-            for other in range(len(row)):
-                row[other] = graph.absent[other]
-            for coordinate in graph.coordinates:
-                own = coordinate[vertex]
-                for other in range(len(row)):
-                    difference = coordinate[other] - own
-                    row[other] += difference * difference
-            for other in range(len(row)):
-                graph.distances[other, vertex] = row[other]
 
 
 @kernel

@@ -5,11 +5,14 @@ import math
 import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
-from driftstudy.base.compiled import compiled, inlined
+from driftstudy.base.compiled import compiled, inlined, kernel
 from driftstudy.methods.learner import CheckedInput, number, one_of, positive, whole
 from driftstudy.methods.osnn import centres as centre_steps
 from driftstudy.methods.osnn import weights as weight_steps
+from driftstudy.methods.osnn.graph import place_vertex, refresh_distances, refresh_edges
 from driftstudy.methods.osnn.state import CENTRES, ENTERED, SEEN, Settings, State, new_state
+
+_NONE_LATE = np.empty(0, dtype=np.int64)
 
 
 class OSNN(CheckedInput):
@@ -69,7 +72,7 @@ class OSNN(CheckedInput):
     def predict(self, X: Array) -> Array:
         X = self._rows(X)
         predictions = np.empty(len(X), dtype=np.int64)
-        _predict(self._state, X, predictions, np.empty(self.n_classes))
+        _predict(self._state, X, predictions)
         return predictions
 
     def learn(self, X: Array, y: Array) -> None:
@@ -81,7 +84,7 @@ class OSNN(CheckedInput):
     def reveal(self, X: Array, y: Array, rows: Array) -> None:
         """Label each row where it stands in the window, or enter it again if it has left."""
         rows = np.array(rows, dtype=np.int64).reshape(len(X))
-        _reveal(self._state, self._rows(X), self._labels(y, len(X)), rows)
+        self._run(X, y, np.zeros(len(X), dtype=np.int64), rows)
 
     def trace(self) -> dict[str, Array]:
         """Per row: the accepted step eta (0 if none; NaN without an update) and the distance that centres moved."""
@@ -90,11 +93,11 @@ class OSNN(CheckedInput):
         learning_rate, centre_movement = np.concatenate(self._traces).T
         return {"learning_rate": learning_rate, "centre_movement": centre_movement}
 
-    def _run(self, X: Array, y: Array, step_ends: Array) -> Array:
+    def _run(self, X: Array, y: Array, step_ends: Array, late_rows: Array = _NONE_LATE) -> Array:
         X, y = self._rows(X), self._labels(y, len(X))
         predictions, trace = np.empty(len(X), dtype=np.int64), np.empty((len(X), 2), dtype=np.float32)
-        _run(self._state, X, y, step_ends, predictions, trace, np.empty(self.n_classes))
-        if self._traces is not None:
+        _run(self._state, X, y, step_ends, late_rows, predictions, trace)
+        if self._traces is not None and not len(late_rows):
             self._traces.append(trace)
         return predictions
 
@@ -109,18 +112,33 @@ class SupervisedOSNN(OSNN):
 
 
 @compiled
-def _run(state: State, X: Array, y: Array, step_ends: Array, predictions: Array, trace: Array, z: Array) -> None:
-    for row in range(len(X)):
-        end = step_ends[row]
+def _run(
+    state: State, X: Array, y: Array, step_ends: Array, late_rows: Array, predictions: Array, trace: Array
+) -> None:
+    """The rows are new ones, unless `late_rows` says which earlier rows they are."""
+    settings, counts = state.settings, state.counts
+    for i in range(len(X)):
+        end, row, slot = step_ends[i], counts[SEEN], -1
         if end > 0:
-            _predict(state, X[row:end], predictions[row:end], z)
-        trace[row, 0], trace[row, 1] = _enter(state, X[row], y[row], state.counts[SEEN])
-        state.counts[SEEN] += 1
+            _predict(state, X[i:end], predictions[i:end])
+        if len(late_rows):
+            row, slot = late_rows[i], _slot_holding(state.graph.stream_rows, late_rows[i])
+        else:
+            counts[SEEN] += 1
+        if slot >= 0:
+            state.graph.labels[slot] = y[i]
+        else:
+            _enter(state, X[i], y[i], row)
+        on_schedule = slot < 0 and counts[ENTERED] % settings.update_every == 0
+        trace[i, 0], trace[i, 1] = np.nan, 0
+        if y[i] != UNLABELLED if settings.on_labels_only else on_schedule:
+            trace[i, 0], trace[i, 1] = _update(state, counts[ENTERED] > settings.centres)
 
 
 @compiled
-def _predict(state: State, X: Array, predictions: Array, z: Array) -> None:
+def _predict(state: State, X: Array, predictions: Array) -> None:
     """z = sum_j w_j phi_j(x). With two classes the single output competes with z = 0 for class 0."""
+    z = state.class_scores
     first_output = len(z) - len(state.weights)
     for row, x in enumerate(X):
         z[:] = 0
@@ -134,60 +152,62 @@ def _predict(state: State, X: Array, predictions: Array, z: Array) -> None:
         predictions[row] = z.argmax()
 
 
-@compiled
-def _reveal(state: State, X: Array, y: Array, rows: Array) -> None:
-    for i, row in enumerate(rows):
-        for slot, held in enumerate(state.graph.stream_rows):
-            if held == row >= 0:
-                state.graph.labels[slot] = y[i]
-                if state.settings.on_labels_only:
-                    update(state, state.counts[ENTERED] > state.settings.centres)
-                break
-        else:
-            _enter(state, X[i], y[i], row)
+@kernel
+def _slot_holding(stream_rows: Array, row: int) -> int:
+    for slot, held in enumerate(stream_rows):
+        if held == row >= 0:
+            return slot
+    return -1
+
+
+@kernel
+def _count_rows(labels: Array, supervised: bool) -> tuple[int, int]:
+    """L and U: the window's labelled rows, and the unlabelled ones that take part."""
+    L = U = 0
+    for label in labels:
+        L += label >= 0
+        U += label == UNLABELLED and not supervised
+    return L, U
 
 
 @inlined
-def _enter(state: State, x: Array, label: int, row: int) -> tuple[float, float]:
+def _enter(state: State, x: Array, label: int, row: int) -> None:
+    """The row takes the oldest slot. The first H rows also become the centres."""
     settings, graph, counts = state.settings, state.graph, state.counts
     slot = counts[ENTERED] % settings.window
     counts[ENTERED] += 1
-    centre_steps.place_vertex(graph, graph.first_slot + slot, x)
+    place_vertex(graph, graph.first_slot + slot, x)
     graph.labels[slot], graph.stream_rows[slot] = label, row
-    warming_up = counts[CENTRES] < settings.centres
-    if warming_up:
-        centre_steps.place_vertex(graph, counts[CENTRES], x)
+    if counts[CENTRES] < settings.centres:
+        place_vertex(graph, counts[CENTRES], x)
         counts[CENTRES] += 1
-        centre_steps.refresh_distances(graph)
+        refresh_distances(graph, state.edges)
         centre_steps.set_widths(graph, state.exponents, counts[CENTRES], settings.beta)
-    due = label != UNLABELLED if settings.on_labels_only else counts[ENTERED] % settings.update_every == 0
-    return update(state, not warming_up) if due else (np.nan, 0.0)
 
 
 @inlined
-def update(state: State, move: bool) -> tuple[float, float]:
+def _update(state: State, move: bool) -> tuple[float, float]:
     """Algorithm 1's steps, once. Returns the mean learning rate of the outputs, and how far the centres moved."""
     settings, graph, fit, H = state.settings, state.graph, state.fit, state.counts[CENTRES]
-    L = U = 0
-    for label in graph.labels:
-        L += label >= 0
-        U += label == UNLABELLED and not settings.supervised
+    L, U = _count_rows(graph.labels, settings.supervised)
     if L + U == 0:
         return np.nan, 0.0
     moved = 0.0
-    centre_steps.refresh_distances(graph)
+    refresh_distances(graph, state.edges)
     if move:
         moved = centre_steps.move_centres(graph, state.regions, H, L, U)
     if moved > 0:
-        centre_steps.refresh_distances(graph)
+        refresh_distances(graph, state.edges)
         centre_steps.set_widths(graph, state.exponents, H, settings.beta)
+    if U > 0:
+        refresh_edges(graph, state.edges, settings.gamma)
     weight_steps.activate(graph, fit.phi, state.exponents, H)
     ridge, outputs, eta = settings.alpha / settings.window, len(state.weights), 0.0
     for output in range(outputs):
         w = state.weights[output, :H]
         weight_steps.set_outputs(graph, fit, w, output if outputs > 1 else 1)
         if U > 0:
-            weight_steps.set_pseudo_labels(graph, fit, settings.gamma)
+            weight_steps.set_pseudo_labels(graph, fit, state.edges.similarities)
         weight_steps.set_gradient(graph, fit, w, ridge, 1 / max(L, 1), settings.unlabelled_weight / U if U else 0.0)
         weight_steps.set_direction(fit, H, weight_steps.set_hessian_root(graph, fit, H, L, U), ridge)
         eta += weight_steps.search_line(graph, fit, w, ridge) / outputs

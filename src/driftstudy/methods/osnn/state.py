@@ -8,6 +8,7 @@ from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.methods.osnn.blas import ARGUMENTS
 
 FAR = 1e30  # The squared distance to a vertex that does not exist yet: its kernel values are all zero.
+OUTDATED = -1.0  # In place of a squared distance.
 EMPTY = UNLABELLED - 1  # The label of an unfilled window slot.
 SEEN, ENTERED, CENTRES = range(3)  # Places in `State.counts`.
 
@@ -27,12 +28,23 @@ class Settings(NamedTuple):
 class Graph(NamedTuple):
     first_slot: int  # The vertex of window slot 0.
     points: Array  # (vertices, features), float64, so that a region's mean does not wander by rounding.
-    coordinates: Array  # The same transposed, in the working precision.
+    coordinates: Array  # The same transposed, in the working precision, with zeros up to a multiple of 4.
     absent: Array  # FAR or 0 for each vertex.
     stale: Array  # Vertices whose distances are out of date.
+    queue: Array  # Working space to list those.
     distances: Array  # Squared, between all vertices.
     labels: Array  # Per window slot.
     stream_rows: Array  # Per window slot, the row of the stream that it holds.
+
+
+class Edges(NamedTuple):
+    """The graph's weights, from each window slot to every vertex."""
+
+    similarities: Array  # (slots, vertices): S.
+    nearest: Array  # Per slot: d_i^2, or OUTDATED if its row of S must be computed again.
+    exponents: Array  # Per slot: 1 / (2 (gamma d_i)^2).
+    moved: Array  # Vertices whose column of S is out of date.
+    column: Array
 
 
 class Regions(NamedTuple):
@@ -54,7 +66,8 @@ class Fit(NamedTuple):
     outputs: Array  # Per vertex: f.
     values: Array  # Per vertex: t, the label if there is one, else f.
     targets: Array  # Per slot: y or u.
-    loss_weights: Array  # Per slot: 1/L, lambda/U or 0.
+    kind_weights: Array  # 1/L and lambda/U.
+    loss_weights: Array  # Per slot: one of those, or 0.
     residuals: Array
     roots: Array
     used_slots: Array
@@ -73,7 +86,9 @@ class State(NamedTuple):
     counts: Array
     weights: Array  # (outputs, centres)
     exponents: Array  # Per centre, 1 / (2 width^2).
+    class_scores: Array  # Working space for a prediction.
     graph: Graph
+    edges: Edges
     regions: Regions
     fit: Fit
 
@@ -91,13 +106,15 @@ def new_state(settings: Settings, n_classes: int, n_features: int, real: str, se
     graph = Graph(
         first_slot=H,
         points=np.zeros((V, n_features)),
-        coordinates=zeros(n_features, V),
+        coordinates=zeros(-(-n_features // 4) * 4, V),
         absent=np.full(V, FAR, dtype=real),
         stale=np.zeros(V, dtype=bool),
+        queue=np.zeros(V, dtype=np.int64),
         distances=np.full((V, V), FAR, dtype=real),
         labels=np.full(N, EMPTY),
         stream_rows=np.full(N, -1),
     )
+    edges = Edges(zeros(N, V), np.full(N, OUTDATED, dtype=real), zeros(N), np.zeros(V, dtype=bool), zeros(N))
     regions = Regions(
         nearest=np.zeros(N, dtype=np.int32),
         class_counts=np.zeros((H, n_classes), dtype=np.int64),
@@ -112,6 +129,7 @@ def new_state(settings: Settings, n_classes: int, n_features: int, real: str, se
         outputs=zeros(V),
         values=zeros(V),
         targets=zeros(N),
+        kind_weights=np.zeros(2),
         loss_weights=np.zeros(N),
         residuals=zeros(N),
         roots=zeros(N),
@@ -125,4 +143,6 @@ def new_state(settings: Settings, n_classes: int, n_features: int, real: str, se
         integers=np.zeros(ARGUMENTS, dtype=np.int32),
         one_zero=np.array([1, 0], dtype=real),
     )
-    return State(settings, np.zeros(3, dtype=np.int64), weights, zeros(H), graph, regions, fit)
+    return State(
+        settings, np.zeros(3, dtype=np.int64), weights, zeros(H), np.zeros(n_classes), graph, edges, regions, fit
+    )

@@ -6,8 +6,8 @@ from typing import Any
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.compiled import inlined, kernel
 from driftstudy.methods.osnn.blas import cholesky, gram
-from driftstudy.methods.osnn.state import FAR, Fit, Graph
-from driftstudy.methods.vector_math import decay, smaller
+from driftstudy.methods.osnn.state import Fit, Graph
+from driftstudy.methods.vector_math import decay
 
 SMALLEST_STEP = 2.0**-8
 
@@ -37,30 +37,22 @@ def set_outputs(graph: Graph, fit: Fit, w: Array, positive: int) -> None:
 
 
 @kernel
-def set_pseudo_labels(graph: Graph, fit: Fit, gamma: float) -> None:
-    """Eqs. 1 and 8: u_i is the mean of t over all vertices, weighted by S_ik = exp(-d_ik^2 / (2 (gamma d_i)^2))."""
+def set_pseudo_labels(graph: Graph, fit: Fit, similarities: Array) -> None:
+    """Eq. 8: u_i is the mean of t over all vertices, weighted by S_ik."""
     real, values = fit.z.dtype.type, fit.values
     for slot, label in enumerate(graph.labels):
-        if label != UNLABELLED:
-            continue
-        vertex = graph.first_slot + slot
-        row, nearest = graph.distances[vertex], real(FAR)
-        row[vertex] = FAR
-        for other in range(len(row)):
-            nearest = smaller(row[other], nearest)
-        row[vertex] = 0
-        exponent = real(1 / max(2 * gamma**2 * nearest, 1e-18))
-        weighted, total = real(0), real(0)
-        for other in range(len(row)):
-            similarity = decay(row[other] * exponent)
-            weighted += similarity * values[other]
-            total += similarity
-        fit.targets[slot] = weighted / total
+        if label == UNLABELLED:
+            row, weighted, total = similarities[slot], real(0), real(0)
+            for vertex in range(len(row)):
+                weighted += row[vertex] * values[vertex]
+                total += row[vertex]
+            fit.targets[slot] = weighted / total
 
 
 @kernel
 def set_gradient(graph: Graph, fit: Fit, w: Array, ridge: float, labelled: float, unlabelled: float) -> None:
     """g = sum_i a_i (f_i - t_i) phi_i + (alpha / N) w, where a_i is `labelled` (1/L) or `unlabelled` (lambda/U)."""
+    fit.kind_weights[0], fit.kind_weights[1] = labelled, unlabelled
     for slot, label in enumerate(graph.labels):
         fit.loss_weights[slot] = labelled if label >= 0 else unlabelled if label == UNLABELLED else 0.0
         fit.residuals[slot] = fit.loss_weights[slot] * (fit.outputs[graph.first_slot + slot] - fit.targets[slot])
@@ -131,17 +123,18 @@ def loss(graph: Graph, fit: Fit, w: Array, ridge: float, eta: float) -> float:
     total = 0.0
     for j in range(len(w)):
         total += 0.5 * ridge * (w[j] - eta * fit.direction[j]) ** 2
-    for labelled in (True, False):
-        # Rows of one kind share a weight, so one logarithm of a product serves many of them.
-        product, weight = 1.0, 0.0
-        for slot, label in enumerate(graph.labels):
-            if (label >= 0) == labelled and fit.loss_weights[slot] > 0:
-                z, weight = fit.z[graph.first_slot + slot] - eta * fit.slope[slot], fit.loss_weights[slot]
-                total += weight * (max(z, 0.0) - fit.targets[slot] * z)
-                product *= 1 + math.exp(-abs(z))
-                if product > 1e200:
-                    total, product = total + weight * math.log(product), 1.0
-        total += weight * math.log(product)
+    # Rows of one kind share a weight, so one logarithm of a product serves them all. 512 factors cannot overflow.
+    for start in range(0, len(graph.labels), 512):
+        labels, weights, targets = graph.labels[start : start + 512], fit.loss_weights[start:], fit.targets[start:]
+        logits, slope = fit.z[graph.first_slot + start :], fit.slope[start:]
+        of_labelled = of_unlabelled = 1.0
+        for i in range(len(labels)):
+            z = logits[i] - eta * slope[i]
+            total += weights[i] * (max(z, 0.0) - targets[i] * z)
+            factor = 1 + decay(abs(z))
+            of_labelled *= factor if labels[i] >= 0 else 1.0
+            of_unlabelled *= factor if labels[i] == UNLABELLED else 1.0
+        total += fit.kind_weights[0] * math.log(of_labelled) + fit.kind_weights[1] * math.log(of_unlabelled)
     return total
 
 

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from driftstudy.base.arrays import Array
 from driftstudy.base.errors import UserError
@@ -25,7 +26,7 @@ def read_labels(reader: ColumnReader, index: int, nominal: bool) -> Categories:
     numeric = sum(map(is_number, sample)) > len(sample) / 2
     fractional = sum(is_number(value) and bool(set(value.rstrip("0").rstrip(".,")) & set(".,")) for value in sample)
     many = distinct > max(20, len(known) / (5 if numeric else 2)) or fractional > min(10, len(known) / 2)
-    if many and not (nominal or declared):
+    if (many or (numeric and _bell_shaped(known))) and not (nominal or declared):
         looks = "continuous. Bin it into classes" if numeric else "like an identifier or free text. Use another"
         raise UserError(
             f"The label column {name!r} has {distinct:,} different values in {len(known):,} rows and looks {looks}, "
@@ -51,6 +52,15 @@ def read_labels(reader: ColumnReader, index: int, nominal: bool) -> Categories:
             f"The labels {', '.join(map(repr, alike))} are different classes. Correct any that is a slip."
         )
     return labels
+
+
+def _bell_shaped(cells: pd.Series) -> bool:
+    """Whether numbers are spread like a rounded measurement: many values, rare at both ends, neighbours alike."""
+    counts = cells.value_counts()
+    counts = counts.groupby(pd.to_numeric(counts.index.astype(str), errors="coerce")).sum().to_numpy(dtype=float)
+    if len(counts) <= 20 or max(counts[0], counts[-1]) > counts.max() / 10:
+        return False
+    return bool(np.corrcoef(counts[:-1], counts[1:])[0, 1] > 0.8 and np.median(counts) < counts.max() / 2)
 
 
 def read_times(reader: ColumnReader, index: int, time_format: str | None) -> tuple[Array, str]:
