@@ -143,6 +143,7 @@ def test_an_arff_date_is_no_feature(read):
 
 
 MANY = "".join(f"{row},{row / 7}\n" for row in range(100))
+ROUNDED = "".join(f"{row},{flow:.0f}\n" for row, flow in enumerate(np.random.default_rng(0).normal(120, 9, 2000)))
 
 
 @pytest.mark.parametrize(
@@ -162,6 +163,7 @@ MANY = "".join(f"{row},{row / 7}\n" for row in range(100))
         ("x;y\n1.234;a\n987;b\n", {}, "line 2, column 'x' may have a decimal mark"),
         ("site,x,y\nA,1,a\nB,2,b\nTotal,3,\n", {}, "'Total' on line 4"),
         ("x,y\n" + MANY, {}, "looks continuous. Bin it"),
+        pytest.param("x,y\n" + ROUNDED, {}, "looks continuous. Bin it", id="a rounded measurement"),
         ("x,y\n1,a\n2,a\n", {}, "two are needed"),
         (CLEAN, {"target": "sate"}, "Did you mean 'state'"),
         ("y,y\n1,a\n2,b\n", {"target": "y"}, "by position"),

@@ -3,11 +3,12 @@ from pathlib import Path
 from driftstudy.reporting.layout import ANALYSIS_FILES, RECORD_FILES
 from driftstudy.study.startup import start
 
+ONLY_LOOKING = workflow.output_settings.dryrun or not workflow.check_envvars  # Only --lint skips that check.
 PLAN = start(
     config,
     files=[] if workflow.modifier.skip_configfile else workflow.overwrite_configfiles,
     overrides=workflow.config_settings.config,
-    mode="job" if not workflow.is_main_process else "dry run" if workflow.output_settings.dryrun else "run",
+    mode="job" if not workflow.is_main_process else "dry run" if ONLY_LOOKING else "run",
 )
 ENVIRONMENT = str(Path(str(workflow.current_basedir)).parents[1] / "envs" / "driftstudy.yaml")
 COMMAND = 'python -P "$DRIFTSTUDY_JOB" {output.job:q} {log:q} {input:q} <<< {params.job:q}'
@@ -62,4 +63,5 @@ def runtime_of(kind):
 def closing_message():
     source = " from archived scores" if PLAN.study.from_archive else ""
     omitted = "".join(f"\nOmitted {stream['name']}: {stream['reason']}." for stream in PLAN.omitted)
-    return f"Results{source} are in {PLAN.folder}: start with report.html or paper.pdf.{omitted}"
+    start = ": start with report.html or paper.pdf" if Path(stamp("report")).exists() else ""
+    return f"Results{source} are in {PLAN.folder}{start}.{omitted}"
