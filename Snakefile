@@ -17,6 +17,8 @@ rule all:
         stamp("report"),
         results("scores.csv", "ranks.csv", "severity.csv", "provenance.json"),
         results("tables", "figures", "paper.pdf", "report.html"),
+    message:
+        "all"
 
 
 onsuccess:

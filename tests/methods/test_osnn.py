@@ -101,8 +101,5 @@ def test_a_penalty_below_float32s_rounding_leaves_the_weights_finite():
 
 
 def test_untuned_it_averages_78_to_83_on_the_ten_cells():
-    """Updates come every 20th row to keep this quick; benchmarks/accuracy.py runs the exact form."""
     streams, labels = ["sine1", "sine2", "sea1", "stagger1", "agrawal1"], ["uniform:0.05", "uniform:0.2"]
-    assert (
-        78 <= evaluate(streams, {"osnn": ("osnn", {"update_every": 20})}, labels)["prequential_accuracy"].mean() <= 83
-    )
+    assert 78 <= evaluate(streams, "osnn", labels)["prequential_accuracy"].mean() <= 83

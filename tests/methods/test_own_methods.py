@@ -54,7 +54,7 @@ def two_classes(gap):
 
 def test_the_tracker_warns_only_when_classes_run_into_each_other():
     with pytest.warns(OverlapWarning, match="may swap"):
-        evaluate(two_classes(0), "mixture_tracker", "initial")
+        assert "may swap" in evaluate(two_classes(0), "mixture_tracker", "initial")["caveat"].item()
     with warnings.catch_warnings(action="error", category=OverlapWarning):
         assert evaluate(two_classes(5), "mixture_tracker", "initial")["accuracy"].item() > 99
 

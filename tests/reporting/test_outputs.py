@@ -24,7 +24,7 @@ from driftstudy import Declined
 
 class Cut:
     def __init__(self, n_features, at=0.0):
-        self.at = at
+        self.at, self.caveat = at, "it reads one column"
         if n_features > 2:
             raise Declined("too many features")
 
@@ -95,7 +95,8 @@ def test_the_comparison_and_verdicts(results):
 )
 def test_outputs_state_the_omission_the_oracle_and_the_refusal(results, file):
     text = (results / file).read_text()
-    assert all(caveat in text for caveat in ("not available: Sensor", "oracle", "declined: too many features"))
+    for caveat in ("not available: Sensor", "oracle", "declined: too many features", "it reads one column"):
+        assert caveat in text
 
 
 def test_provenance(results):

@@ -106,6 +106,7 @@ def _print_scores(rows: list[dict[str, Any]]) -> None:
     ]
     console.print_table([*keys, *_SHOWN], lines, text_columns=3)
     remarks = [f"{row['method']} declined {row['stream']}: {row['declined']}." for row in rows if row["declined"]]
+    remarks += [f"{row['method']} warned on {row['stream']}: {row['caveat']}." for row in rows if row["caveat"]]
     for remark in dict.fromkeys([*remarks, *(f"{row['stream']}: {row['note']}" for row in rows if "note" in row)]):
         print(console.printable(remark))
 

@@ -77,13 +77,13 @@ def verify(
 
 def _run_with_bar(command: list[str]) -> int:
     with (
-        subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as workflow,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as workflow,
         console.progress_bar("Jobs", None) as update,
     ):
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Snakemake gets Ctrl-C too, and needs time to tidy up.
-        for line in workflow.stderr or ():
+        for line in workflow.stdout or ():
             if steps := _STEPS.match(line):
                 update(completed=int(steps[1]), total=int(steps[2]))
             elif not _ROUTINE.match(line):
-                sys.stderr.write(line)
+                sys.stderr.write(line)  # The bar has redirected this, to print above itself.
     return workflow.returncode

@@ -26,6 +26,7 @@ class Run:
     first_batch: Array | None = None
     trace: dict[str, Array] = field(default_factory=dict)
     declined: str = ""
+    caveat: str = ""
 
 
 def run_learner(
@@ -62,7 +63,7 @@ def run_learner(
                     learner.learn(X[rows], y[rows])
             if progress:
                 progress(int(stop - start))
-    run.seconds = stopwatch.seconds
+    run.seconds, run.caveat = stopwatch.seconds, str(getattr(learner, "caveat", None) or "")
     if hasattr(learner, "trace"):
         run.trace = {str(name): np.asarray(values, dtype=np.float32) for name, values in optional.trace().items()}
     return run

@@ -20,6 +20,7 @@ SCORES = (
     "seconds",
     "accuracy_with_first_batch",
     "declined",
+    "caveat",
 )
 
 
@@ -37,6 +38,7 @@ def score_run(stream: Stream, bounds: Array, initial_rows: int, run: Run, fading
     truth, predictions = stream.y[rows], run.predictions[rows]
     curves = prequential_curves(truth, predictions, len(stream.classes), stream.positive, fading)
     scores |= summarise(truth, predictions, curves) | {"rows": len(rows), "seconds": run.seconds}
+    scores["caveat"] = run.caveat or None
     if run.first_batch is not None:
         # The LEVEL_IW paper's convention: the mean over full batches, with the first scored on the labels it was given.
         accuracies, sizes = step_accuracies(stream, bounds, run), np.diff(bounds)

@@ -21,7 +21,8 @@ class Learner(Protocol):
     - `trace()` returns diagnostics to store: a name to an array with a value per row.
     - `fitted_labels()` returns the model's own labels for the step that it has just learnt.
 
-    Raise `Declined` with the reason from any of them to decline a setting.
+    An attribute `caveat`, if it holds text after a run, is printed with that run's scores.
+    Raise `Declined` with the reason from any method to decline a setting.
     """
 
     def predict(self, X: Array) -> Array:
@@ -63,6 +64,25 @@ class CheckedInput:
         ends = np.zeros(rows, dtype=np.int64)
         ends[bounds[:-1]] = bounds[1:]
         return ends
+
+
+class RowLoop(CheckedInput):
+    """A learner that reads only labelled rows, and whose one compiled loop both predicts and learns."""
+
+    def predict(self, X: Array) -> Array:
+        step_ends = np.zeros(len(X), dtype=np.int64)
+        step_ends[:1] = len(X)
+        return self._advance(X, np.full(len(X), UNLABELLED), step_ends)
+
+    def learn(self, X: Array, y: Array) -> None:
+        self._advance(X, self._labels(y, len(X)), np.zeros(len(X), dtype=np.int64))
+
+    def run_steps(self, X: Array, y: Array, bounds: Array) -> Array:
+        return self._advance(X, self._labels(y, len(X)), self._step_ends(bounds, len(X)))
+
+    def _advance(self, X: Array, y: Array, step_ends: Array) -> Array:
+        """At each row, predict up to its `step_ends` entry, then learn the row if it has a label."""
+        raise NotImplementedError
 
 
 def whole(name: str, value: Any, least: int = 1, most: int = 1_000_000) -> int:

@@ -15,7 +15,7 @@ FORMAT_VERSION = 1
 
 SCORE_COLUMNS = [
     *("stream", "labels", "method", "replicate", "rows", "accuracy", "prequential_accuracy", "prequential_std"),
-    *("f_score", "precision", "recall", "kappa", "seconds", "accuracy_with_first_batch", "declined"),
+    *("f_score", "precision", "recall", "kappa", "seconds", "accuracy_with_first_batch", "declined", "caveat"),
     *("family", "drift", "group", "labelling", "label_share", "delay"),
 ]
 _CURVE_KEYS = ["stream", "labels", "method", "sweep", "setting", "series"]

@@ -50,11 +50,11 @@ class Results:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        return self.read("scores")
+        return _with_caveat(self.read("scores"))
 
     @cached_property
     def sweeps(self) -> pd.DataFrame:
-        return self.read("sweeps")
+        return _with_caveat(self.read("sweeps"))
 
     @cached_property
     def curves(self) -> pd.DataFrame:
@@ -119,12 +119,20 @@ class Results:
         notes += [
             f"{self.method_title(row.method)} declined: {row.declined.rstrip('.')}." for row in declined.itertuples()
         ]
+        for (method, caveat), runs in rows[rows["caveat"] != ""].groupby(["method", "caveat"], sort=False):
+            streams = ", ".join(map(self.stream_title, runs["stream"].unique()))
+            notes.append(f"{self.method_title(str(method))} warned on {streams}: {str(caveat).rstrip('.')}.")
         ran = self.provenance["study"]
         tuned = [method for method in ran["methods"] if method["tune"] and method["name"] in set(rows["method"])]
         if tuned and ran["tuning"]["oracle"]:
             names = ", ".join(self.method_title(method["name"]) for method in tuned)
             notes.append(f"Tuned with an oracle, which scores trials on hidden labels too: {names}.")
         return notes + ["Made from archived scores."] * bool(self.provenance.get("from_archive"))
+
+
+def _with_caveat(scores: pd.DataFrame) -> pd.DataFrame:
+    """The column is optional in a record."""
+    return scores if "caveat" in scores else scores.assign(caveat="")
 
 
 def matching(rows: pd.DataFrame, spec: Spec) -> pd.DataFrame:

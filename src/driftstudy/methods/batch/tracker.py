@@ -48,7 +48,7 @@ class MixtureTracker(BatchLearner):
         self._options = Options(
             one_of("split", split, False, True), one_of("follow_shares", follow_shares, False, True)
         )
-        self._random, self._warned = new_random_state(seed), False
+        self._random, self.caveat = new_random_state(seed), ""
 
     def _start(self, X: Array, y: Array) -> None:
         self._model = self._challenger = self._fit(X, y)
@@ -67,11 +67,10 @@ class MixtureTracker(BatchLearner):
             self._take_labels(X[known], labels[known])
             self._followed = self._model.followed(X, np.where(known, labels, UNLABELLED))
         self._model = self._followed.settled(X, self._random)
-        if self._model.overlaps.max() > RISKY_OVERLAP and not (self._warned or known.any()):
-            self._warned = True
+        if self._model.overlaps.max() > RISKY_OVERLAP and not (self.caveat or known.any()):
+            self.caveat = "two classes overlap so far that it may swap them"
             warnings.warn(
-                f"mixture_tracker: by row {self._seen:,} two classes overlap so far that it may swap them. "
-                "A few new labels would settle that.",
+                f"mixture_tracker: by row {self._seen:,} {self.caveat}. A few new labels would settle that.",
                 OverlapWarning,
                 stacklevel=2,
             )

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from driftstudy.base.arrays import UNLABELLED, Array
+from driftstudy.base.arrays import Array
 from driftstudy.methods.batch.kmeans import columns_of
-from driftstudy.methods.learner import CheckedInput, one_of, whole
+from driftstudy.methods.learner import RowLoop, one_of, whole
 from driftstudy.methods.random_state import new_random_state
 from driftstudy.methods.renewal.committee import COUNTS, FIRST_RECALLED, Committee, audition, run_rows
 from driftstudy.methods.renewal.forest import LEAF, NODE, grow_forest
@@ -17,7 +17,7 @@ WORTH_KEEPING = 30  # Labels that a concept needs for its forest to be kept.
 EXPLORATION = 0.3  # The share of tries that ignore how much a feature has mattered.
 
 
-class RenewalForest(CheckedInput):
+class RenewalForest(RowLoop):
     """A forest refitted on the labels since the last change, with smooth companions and recall of earlier concepts.
 
     This is driftstudy's own method, for scarce labels, and is meant to run untuned. It ignores unlabelled rows.
@@ -70,17 +70,6 @@ class RenewalForest(CheckedInput):
             opinions=np.zeros((members, n_classes)),
         )
         self._committee.forests["feature"][:, :, 0] = LEAF
-
-    def predict(self, X: Array) -> Array:
-        step_ends = np.zeros(len(X), dtype=np.int64)
-        step_ends[:1] = len(X)
-        return self._advance(X, np.full(len(X), UNLABELLED), step_ends)
-
-    def learn(self, X: Array, y: Array) -> None:
-        self._advance(X, self._labels(y, len(X)), np.zeros(len(X), dtype=np.int64))
-
-    def run_steps(self, X: Array, y: Array, bounds: Array) -> Array:
-        return self._advance(X, self._labels(y, len(X)), self._step_ends(bounds, len(X)))
 
     def _advance(self, X: Array, y: Array, step_ends: Array) -> Array:
         X, predictions, row, counts = self._rows(X), np.empty(len(X), dtype=np.int64), 0, self._committee.counts[0]

@@ -7,14 +7,14 @@ import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.compiled import inlined
-from driftstudy.methods.learner import CheckedInput, one_of
+from driftstudy.methods.learner import RowLoop, one_of
 from driftstudy.methods.trees.grove import NONE, Grove, enlarged, has_room, new_grove
 from driftstudy.methods.trees.splitting import try_split
 
 Categories = Sequence[tuple[int, int]]
 
 
-class TreeLearner(CheckedInput):
+class TreeLearner(RowLoop):
     """A subclass sets `_model`, its own state, and `_run`, a compiled call of `run_rows` with its two kernels."""
 
     _model: Any
@@ -29,17 +29,6 @@ class TreeLearner(CheckedInput):
         sizes = [len(self._numeric[columns]) for columns in self._nominal]
         self._width = int(self._numeric.sum()) + len(sizes)
         self._grove = new_grove(trees, n_classes, self._width - len(sizes), sizes)
-
-    def predict(self, X: Array) -> Array:
-        step_ends = np.zeros(len(X), dtype=np.int64)
-        step_ends[:1] = len(X)
-        return self._advance(X, np.full(len(X), UNLABELLED), step_ends)
-
-    def learn(self, X: Array, y: Array) -> None:
-        self._advance(X, self._labels(y, len(X)), np.zeros(len(X), dtype=np.int64))
-
-    def run_steps(self, X: Array, y: Array, bounds: Array) -> Array:
-        return self._advance(X, self._labels(y, len(X)), self._step_ends(bounds, len(X)))
 
     def _advance(self, X: Array, y: Array, step_ends: Array) -> Array:
         X = self._rows(X)

@@ -35,7 +35,8 @@ def critical_difference(results: Results, spec: Spec) -> Drawing | None:
     )
     for label in parts["labels"]:
         method = label.get_text()
-        label.set(text=f"{results.method_title(method)} ({test.average_ranks[method]:.1f})", color=BLACK, fontsize=7)
+        label.set(text=f" {results.method_title(method)} ({test.average_ranks[method]:.1f}) ", color=BLACK, fontsize=7)
+    axes.spines["top"].set_visible(True)
     axes.set_title("Average rank")
     caption = (
         f"Average ranks by {METRIC_TITLES[metric]}{scope(spec)} over the {test.blocks} blocks that all methods ran "

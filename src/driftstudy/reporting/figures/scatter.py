@@ -56,7 +56,7 @@ def animation(results: Results, spec: Spec) -> Drawing | None:
     if samples.empty or predicted.empty or facts["features"] != 2:
         return None
     columns = {"Truth": samples["truth"]}
-    for method in list(predicted["method"].unique())[:MOST_PANELS]:
+    for method in _panel_methods(results, spec, predicted):
         by_row = predicted[predicted["method"] == method].set_index("x")["value"]
         columns[results.method_title(method)] = samples["row"].map(by_row)
     figure = Figure(figsize=(1.8 * len(columns), 2.0))
@@ -77,6 +77,14 @@ def animation(results: Results, spec: Spec) -> Drawing | None:
         f"Truth beside prediction on {facts['title']} under {predicted['labels'].iloc[0]}, in the first replicate."
     )
     return Drawing(figure, caption, "curves", animation=FuncAnimation(figure, show, list(steps), interval=200))
+
+
+def _panel_methods(results: Results, spec: Spec, predicted: pd.DataFrame) -> list[str]:
+    """The first of the methods that the figure names; if it names none, the most accurate."""
+    if spec.get("methods"):
+        return list(predicted["method"].unique())[:MOST_PANELS]
+    scores = results.scores.merge(predicted[["stream", "labels", "method"]].drop_duplicates())
+    return list(scores.groupby("method")["accuracy"].mean().nlargest(MOST_PANELS).index)
 
 
 def _samples(results: Results, spec: Spec) -> pd.DataFrame:

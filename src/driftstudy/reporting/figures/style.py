@@ -30,7 +30,7 @@ _LOOKS = {
     "ddd": (YELLOW, "-"),
     "dp": (BLUE, "-"),
     "renewal_forest": (BLACK, "-"),
-    "mixture_tracker": (BROWN, "-"),
+    "mixture_tracker": (BLACK, "--"),
     "level_iw": (ORANGE, "--"),
     "compose": (PURPLE, "--"),
     "fast_compose": (BLUE, "--"),

@@ -17,11 +17,15 @@ def agreement_table(results: Results, spec: Spec) -> Table:
         marked, gaps = cells[cells["tolerance"].notna()], cells["difference"].abs()
         figures = (cells["published"].mean(), cells["ours"].mean(), gaps.mean(), gaps.max())
         within = f"{(marked['agreement'] == 'agrees').sum()} of {len(marked)}" if len(marked) else "–"
-        rows.append([table, results.method_title(method), str(len(cells)), *(f"{x:.2f}" for x in figures), within])
-    header = ["Table", "Method", "Cells", "Published", "Ours", "Mean |difference|", "Largest", "Within tolerance"]
-    if compared["tolerance"].isna().all():
-        header, rows = header[:-1], [row[:-1] for row in rows]
+        marks = within, str(_unmarked_misses(cells).sum())
+        rows.append([table, results.method_title(method), str(len(cells)), *(f"{x:.2f}" for x in figures), *marks])
+    header = ["Table", "Method", "Cells", "Published", "Ours", "Mean |difference|", "Largest"]
     caption = f"Agreement with {_citation(results)}: means over the cells that both have. comparison.csv lists each."
+    if compared["tolerance"].isna().all():
+        rows = [row[:-2] for row in rows]
+    else:
+        header += ["Within tolerance", "Other misses"]
+        caption += f" Other misses have no pass mark, and differ by more than {CHAOTIC:g}."
     return Table(caption, header, rows, "comparison", _notes(results, comparison), text_columns=2, grouped=True)
 
 
@@ -57,6 +61,7 @@ def cells_table(results: Results, spec: Spec) -> Table:
     """Every cell of the published tables that have pass marks."""
     comparison, rows = results.read("comparison"), []
     marked = comparison[comparison["table"].isin(comparison.dropna(subset="tolerance")["table"])]
+    marked = marked.assign(agreement=marked["agreement"].mask(_unmarked_misses(marked), "miss"))
     for cell in marked.itertuples():
         extent = f" ({cell.low:.1f}–{cell.high:.1f})" if cell.high - cell.low > CHAOTIC else ""
         ours = ["–", "–"] if pd.isna(cell.ours) else [f"{cell.ours:.2f}{extent}", f"{cell.difference:+.2f}"]
@@ -76,7 +81,8 @@ def cells_table(results: Results, spec: Spec) -> Table:
         )
     header = ["Table", "Stream", "Method", "Published", "Ours", "Difference", "Pass mark", "Outcome"]
     caption = (
-        f"Each figure of {_citation(results)} beside ours, with our range over replicates where it exceeds {CHAOTIC:g}."
+        f"Each figure of {_citation(results)} beside ours, with our range over replicates where it exceeds "
+        f"{CHAOTIC:g}. A cell with no pass mark is a miss if it differs by more than that."
     )
     missed = [(i, 7) for i, row in enumerate(rows) if row[-1] == "miss"]
     return Table(caption, header, rows, "comparison", _notes(results, comparison), missed, 3, grouped=True)
@@ -112,6 +118,10 @@ def verdicts_table(results: Results, spec: Spec) -> Table:
     return Table(
         "Verdicts, computed from the scores.", ["Claim", "Verdict", "Evidence"], rows, "verdicts", notes, text_columns=3
     )
+
+
+def _unmarked_misses(cells: pd.DataFrame) -> pd.Series:
+    return cells["tolerance"].isna() & (cells["difference"].abs() > CHAOTIC)
 
 
 def _citation(results: Results) -> str:

@@ -30,6 +30,7 @@ def main(spec: dict[str, Any], inputs: list[Path], output: Path) -> None:
                             "identity": identity,
                             "seconds": run.seconds,
                             "declined": run.declined,
+                            "caveat": run.caveat,
                             "traces": list(run.trace),
                         }
                     )

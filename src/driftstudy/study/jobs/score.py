@@ -53,7 +53,7 @@ def _runs(path: Path) -> Iterator[tuple[dict[str, Any], int | None, Run]]:
             yield (
                 run["identity"],
                 facts["batch"],
-                Run(arrays[f"predictions{index}"], run["seconds"], first_batch, trace, run["declined"]),
+                Run(arrays[f"predictions{index}"], run["seconds"], first_batch, trace, run["declined"], run["caveat"]),
             )
 
 
