@@ -12,6 +12,7 @@ from driftstudy.methods.osnn import weights as weight_steps
 from driftstudy.methods.osnn.graph import place_vertex, refresh_distances, refresh_edges
 from driftstudy.methods.osnn.state import CENTRES, ENTERED, SEEN, Settings, State, new_state
 
+STALLED_AFTER = 10
 _NONE_LATE = np.empty(0, dtype=np.int64)
 
 
@@ -29,6 +30,8 @@ class OSNN(CheckedInput):
         alpha: The penalty on the weights.
         beta: A basis function's width, relative to its mean distance from the centres.
         gamma: The graph's width, relative to a row's distance from its nearest neighbour.
+        smallest_step: Where the line search gives up. The default is the article's; its supplement has 1e-8, which
+            also escapes the stall that can follow when the first labels are all of one class.
         update_every: Update after every k-th row. 1 is the paper's method; more is a faster approximation.
         update_on: "labels" updates only when a label arrives, another approximation.
         precision: "float32" or "float64".
@@ -48,6 +51,7 @@ class OSNN(CheckedInput):
         alpha: float = 0.3,
         beta: float = 1.5,
         gamma: float = 1.0,
+        smallest_step: float = 2**-8,
         update_every: int = 1,
         update_on: str = "rows",
         precision: str = "float32",
@@ -61,6 +65,7 @@ class OSNN(CheckedInput):
             alpha=positive("alpha", alpha),
             beta=positive("beta", beta),
             gamma=positive("gamma", gamma, most=1e6),
+            smallest_step=positive("smallest_step", smallest_step, most=0.5),
             supervised=self._supervised,
             update_every=whole("update_every", update_every),
             on_labels_only=one_of("update_on", update_on, "rows", "labels") == "labels",
@@ -68,6 +73,7 @@ class OSNN(CheckedInput):
         real = one_of("precision", precision, "float32", "float64")
         self._state = new_state(settings, n_classes, n_features, real, seed)
         self._traces: list[Array] | None = [] if one_of("keep_trace", keep_trace, False, True) else None
+        self.caveat, self._labels_without_step = "", 0
 
     def predict(self, X: Array) -> Array:
         X = self._rows(X)
@@ -99,7 +105,17 @@ class OSNN(CheckedInput):
         _run(self._state, X, y, step_ends, late_rows, predictions, trace)
         if self._traces is not None and not len(late_rows):
             self._traces.append(trace)
+        self._watch_for_stall(trace[y != UNLABELLED, 0])
         return predictions
+
+    def _watch_for_stall(self, learning_rates: Array) -> None:
+        """Saturated outputs leave M nearly singular, so that even the smallest step overshoots, at every row."""
+        for eta in learning_rates[~np.isnan(learning_rates)].tolist():
+            self._labels_without_step = 0 if eta else self._labels_without_step + 1
+            if self._labels_without_step == STALLED_AFTER:
+                self.caveat = (
+                    f"its line search found no step for {STALLED_AFTER} labels in a row; try smallest_step: 1e-8"
+                )
 
 
 class SupervisedOSNN(OSNN):
@@ -210,5 +226,5 @@ def _update(state: State, move: bool) -> tuple[float, float]:
             weight_steps.set_pseudo_labels(graph, fit, state.edges.similarities)
         weight_steps.set_gradient(graph, fit, w, ridge, 1 / max(L, 1), settings.unlabelled_weight / U if U else 0.0)
         weight_steps.set_direction(fit, H, weight_steps.set_hessian_root(graph, fit, H, L, U), ridge)
-        eta += weight_steps.search_line(graph, fit, w, ridge) / outputs
+        eta += weight_steps.search_line(graph, fit, w, ridge, settings.smallest_step) / outputs
     return eta, moved

@@ -20,6 +20,7 @@ class Settings(NamedTuple):
     alpha: float
     beta: float
     gamma: float
+    smallest_step: float
     supervised: bool
     update_every: int
     on_labels_only: bool

@@ -9,8 +9,6 @@ from driftstudy.methods.osnn.blas import cholesky, gram
 from driftstudy.methods.osnn.state import Fit, Graph
 from driftstudy.methods.vector_math import decay
 
-SMALLEST_STEP = 2.0**-8
-
 
 @kernel
 def activate(graph: Graph, phi: Array, exponents: Array, H: int) -> None:
@@ -104,11 +102,11 @@ def set_direction(fit: Fit, H: int, columns: int, ridge: float) -> None:
 
 
 @kernel
-def search_line(graph: Graph, fit: Fit, w: Array, ridge: float) -> float:
+def search_line(graph: Graph, fit: Fit, w: Array, ridge: float, smallest_step: float) -> float:
     """Take the first of the steps 1, 1/2, ... that lowers the loss, and return it; 0 if none does."""
     _combine(fit.direction[: len(w)], fit.phi, graph.first_slot, fit.slope)
     before, eta = loss(graph, fit, w, ridge, 0.0), 1.0
-    while eta > SMALLEST_STEP:
+    while eta > smallest_step:
         if loss(graph, fit, w, ridge, eta) < before:
             for j in range(len(w)):
                 w[j] -= eta * fit.direction[j]

@@ -56,7 +56,11 @@ def availability(results: Results, spec: Spec) -> Drawing | None:
         return None
     methods = sorted(
         {method for ranking in rankings.values() for method in ranking.ranks},
-        key=lambda method: (sum(r.ranks.get(method, len(r.ranks)) for r in rankings.values()), method),
+        key=lambda method: (
+            sum(r.ranks.get(method, len(r.ranks)) for r in rankings.values()),
+            sum(list(r.means).index(method) for r in rankings.values() if method in r.means),
+            method,
+        ),
     )
     figure = Figure(figsize=(PAGE, 3.3 + 0.15 * len(methods)))
     above, below = figure.subplots(2, sharex=True, height_ratios=[2.8, 0.15 * len(methods)])
