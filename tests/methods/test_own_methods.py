@@ -37,6 +37,13 @@ def test_recall_speeds_recovery_when_a_concept_returns():
     assert accuracy_after_drift(stream, 800) > accuracy_after_drift(stream, 800, recall=0) + 0.02
 
 
+def test_the_forest_keeps_up_with_classes_that_never_stop_moving():
+    """Half a turn takes 125 labels, so a model that remembers that many is wrong as often as right."""
+    clusters = [{"label": "a", "path": [[4, 0]], "turns": 4}, {"label": "b", "path": [[-4, 0]], "turns": 4}]
+    stream = {"name": "orbit", "clusters": clusters, "steps": 1000, "batch": 10}
+    assert evaluate(stream, "renewal_forest", "uniform:0.1")["accuracy"].item() > 98
+
+
 @pytest.mark.parametrize("method", ["renewal_forest", "mixture_tracker", "mclassification", "osnn_supervised"])
 def test_memory_stays_bounded(method):
     stream, sizes = concept_stream("sine", [1, 2, 3, 4] * 3, seed=0, rows_per_concept=1000), []

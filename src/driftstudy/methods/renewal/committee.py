@@ -11,18 +11,20 @@ from driftstudy.methods.change_point import labels_since_change
 from driftstudy.methods.renewal.forest import add_votes
 from driftstudy.methods.renewal.smooth import Smooth, smooth_probabilities
 
-FOREST, LINEAR, KERNEL, FIRST_RECALLED = range(4)  # The members; one more follows for each earlier concept.
+# The members; one more follows for each earlier concept.
+FOREST, LINEAR, KERNEL, BRIEF_LINEAR, BRIEF_KERNEL, FIRST_RECALLED = range(6)
 SCORE_FADING, TEMPERATURE, MAPPING_FADING = 0.97, 0.5, 0.98
-COUNTS = np.dtype([(name, np.int64) for name in ("labels", "until_refit", "changed", "recalled")])
+COUNTS = np.dtype([(name, np.int64) for name in ("labels", "until_refit", "until_brief", "changed", "recalled")])
 
 
 class Committee(NamedTuple):
     counts: Array
     X: Array  # The labelled rows since the last change.
     y: Array
-    errors: Array  # Whether the members fitted to these rows had got each wrong.
+    errors: Array  # Whether the long-memory members had got each wrong. The brief ones would hide a change.
     forests: Array  # The current forest, then those of earlier concepts.
     smooth: Smooth
+    brief: Smooth  # The same with a short memory, for drift that never stops.
     mappings: Array  # Per earlier forest, faded counts of (its vote, the true class).
     votes: Array  # Per earlier forest, for the last row.
     scores: Array  # Per member, its faded log-likelihood.
@@ -44,12 +46,13 @@ def run_rows(committee: Committee, X: Array, y: Array, step_ends: Array, predict
             for k in range(X.shape[1]):
                 committee.X[counts.labels, k] = X[row, k]
             committee.y[counts.labels] = y[row]
-            committee.errors[counts.labels] = _decide(committee, FIRST_RECALLED) != y[row]
+            committee.errors[counts.labels] = _decide(committee, BRIEF_LINEAR) != y[row]
             _reward(committee, y[row])
             counts.labels += 1
             counts.until_refit -= 1
+            counts.until_brief -= 1
             counts.changed = labels_since_change(committee.errors[: counts.labels])
-            if counts.changed or counts.until_refit == 0:
+            if counts.changed or counts.until_refit == 0 or counts.until_brief == 0:
                 return row + 1
     return len(X)
 
@@ -75,6 +78,7 @@ def _consult(committee: Committee, x: Array) -> None:
     """An earlier forest's vote is read through what it has meant lately, so it also serves if classes have swapped."""
     opinions, n_classes = committee.opinions, committee.opinions.shape[1]
     smooth_probabilities(committee.smooth, x, opinions[LINEAR], opinions[KERNEL])
+    smooth_probabilities(committee.brief, x, opinions[BRIEF_LINEAR], opinions[BRIEF_KERNEL])
     for forest in range(committee.counts[0].recalled + 1):
         opinion = opinions[FIRST_RECALLED + forest - 1 if forest else FOREST]
         opinion[:] = 0

@@ -10,9 +10,10 @@ from driftstudy.methods.learner import RowLoop, one_of, whole
 from driftstudy.methods.random_state import new_random_state
 from driftstudy.methods.renewal.committee import COUNTS, FIRST_RECALLED, Committee, audition, run_rows
 from driftstudy.methods.renewal.forest import LEAF, NODE, grow_forest
-from driftstudy.methods.renewal.smooth import fit_smooth, new_smooth
+from driftstudy.methods.renewal.smooth import Smooth, fit_smooth, new_smooth
 
 LONGEST_WAIT = 50  # Labels between refits.
+BRIEF_ROWS, BRIEF_HALF_LIFE, BRIEF_WAIT = 50, 10, 4  # In labels.
 WORTH_KEEPING = 30  # Labels that a concept needs for its forest to be kept.
 EXPLORATION = 0.3  # The share of tries that ignore how much a feature has mattered.
 
@@ -27,7 +28,7 @@ class RenewalForest(RowLoop):
         trees: The size of each forest.
         memory: The most labelled rows kept.
         recall: How many earlier concepts' forests stay in the vote.
-        smooth: Whether a linear and a kernel classifier join the vote.
+        smooth: Whether linear and kernel classifiers, of long and of short memory, join the vote.
         focus: Whether trees favour the features that have mattered before.
     """
 
@@ -57,12 +58,13 @@ class RenewalForest(RowLoop):
         self._relevance, self._past_relevance = self._prior, self._prior
         room, members = self._memory + LONGEST_WAIT, FIRST_RECALLED + recall
         self._committee = Committee(
-            counts=np.array([(0, 1, 0, 0)], COUNTS),
+            counts=np.array([(0, 1, 1, 0, 0)], COUNTS),
             X=np.zeros((room, n_features)),
             y=np.zeros(room, dtype=np.int64),
             errors=np.zeros(room, dtype=bool),
             forests=np.zeros((1 + recall, whole("trees", trees, most=1000), 2 * room), NODE),
-            smooth=new_smooth(n_classes, n_features),
+            smooth=new_smooth(n_classes, n_features, rows=200, half_life=100),
+            brief=new_smooth(n_classes, n_features, BRIEF_ROWS, BRIEF_HALF_LIFE),
             mappings=np.zeros((recall, n_classes, n_classes)),
             votes=np.zeros(recall, dtype=np.int64),
             scores=np.zeros(members),
@@ -79,6 +81,8 @@ class RenewalForest(RowLoop):
                 self._renew(int(counts["changed"]))
             elif counts["until_refit"] == 0:
                 self._refit(min(int(counts["labels"]), self._memory))
+            elif counts["until_brief"] == 0:
+                self._refit_brief()
         return predictions
 
     def _renew(self, since_change: int) -> None:
@@ -107,8 +111,17 @@ class RenewalForest(RowLoop):
         gains = self._grow(0, kept) / committee.forests.shape[1]
         if self._focus:  # A few rows' worth of gain cannot outweigh what earlier concepts showed.
             self._relevance = (gains + 5 * self._past_relevance) / (gains.sum() + 5)
+        self._fit_smooth(committee.smooth, slice(kept))
+        self._refit_brief()
+
+    def _refit_brief(self) -> None:
+        counts = self._committee.counts[0]
+        counts["until_brief"] = BRIEF_WAIT
+        self._fit_smooth(self._committee.brief, slice(max(counts["labels"] - BRIEF_ROWS, 0), counts["labels"]))
+
+    def _fit_smooth(self, smooth: Smooth, rows: slice) -> None:
         if self._smooth:
-            fit_smooth(committee.smooth, committee.X[:kept], committee.y[:kept], self._relevance + 0.05 * self._prior)
+            fit_smooth(smooth, self._committee.X[rows], self._committee.y[rows], self._relevance + 0.05 * self._prior)
 
     def _grow(self, forest: int, rows: int) -> Array:
         committee = self._committee

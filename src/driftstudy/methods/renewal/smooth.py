@@ -1,4 +1,4 @@
-"""The forest's two smooth companions, a linear and a Gaussian-kernel ridge classifier on the newest labels."""
+"""The forest's smooth companions: a linear and a Gaussian-kernel ridge classifier on the newest labels."""
 
 import math
 from typing import NamedTuple
@@ -11,8 +11,6 @@ from driftstudy.base.compiled import kernel
 from driftstudy.methods.batch.kernels import gaussian_kernel
 from driftstudy.methods.vector_math import decay
 
-ROWS = 200
-HALF_LIFE = 100  # In labels.
 WIDTH, KERNEL_RIDGE, LINEAR_RIDGE = 1.0, 0.3, 0.5
 _SHARPNESS = np.array([1.0, 2.0, 4.0, 8.0, 16.0])
 
@@ -20,26 +18,28 @@ _SHARPNESS = np.array([1.0, 2.0, 4.0, 8.0, 16.0])
 class Smooth(NamedTuple):
     """Both work on (x - origin) * scale, and give logits."""
 
+    half_life: float  # In labels.
     origin: Array
     scale: Array
     linear: Array  # (classes, features + 1)
-    centres: Array  # (features, ROWS)
-    coefficients: Array  # (classes, ROWS + 1)
+    centres: Array  # (features, rows)
+    coefficients: Array  # (classes, rows + 1)
     scaled: Array
     similarities: Array
 
 
-def new_smooth(n_classes: int, d: int) -> Smooth:
-    shapes = (d, d, (n_classes, d + 1), (d, ROWS), (n_classes, ROWS + 1), d, ROWS)
-    return Smooth(*(np.zeros(shape) for shape in shapes))
+def new_smooth(n_classes: int, d: int, rows: int, half_life: float) -> Smooth:
+    shapes = (d, d, (n_classes, d + 1), (d, rows), (n_classes, rows + 1), d, rows)
+    return Smooth(float(half_life), *(np.zeros(shape) for shape in shapes))
 
 
 def fit_smooth(smooth: Smooth, X: Array, y: Array, relevance: Array) -> None:
     """Each feature is standardised and then shrunk by its relevance, so that noise columns do not blur distances."""
     spread = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
     smooth.origin[:], smooth.scale[:] = X.mean(axis=0), np.sqrt(relevance / relevance.sum()) / spread
-    Z, y = (X[-ROWS:] - smooth.origin) * smooth.scale, y[-ROWS:]
-    staleness = 2.0 ** (np.arange(len(y))[::-1] / HALF_LIFE)
+    rows = len(smooth.similarities)
+    Z, y = (X[-rows:] - smooth.origin) * smooth.scale, y[-rows:]
+    staleness = 2.0 ** (np.arange(len(y))[::-1] / smooth.half_life)
     linear = _ridge(Z @ Z.T + 1, LINEAR_RIDGE * staleness, y, len(smooth.linear))
     curved = _ridge(gaussian_kernel(Z, Z, WIDTH) + 1, KERNEL_RIDGE * staleness, y, len(smooth.linear))
     smooth.linear[:, :-1], smooth.linear[:, -1] = linear @ Z, linear.sum(axis=1)
