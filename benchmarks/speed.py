@@ -109,7 +109,7 @@ def trees():
             seconds, predictions = run_moa(method, X, y, warm_up + RUNS)
             report(title, "MOA", *timed(stepping(learner, X, y)), (np.median(seconds[warm_up:]), predictions), truth, 4)
             if method in in_river:
-                X, y, truth = labelled(name, share, rows=2000)  # River is slow, and both get the same rows.
+                X, y, truth = labelled(name, share, rows=None if method == "htnb" else 4000)  # River's bag is slow.
                 report(title, "River", *timed(stepping(learner, X, y), river(in_river[method], X, y)), truth, 10)
 
 

@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from driftstudy.base.arrays import Array
-from driftstudy.base.compiled import hot_kernel, kernel
+from driftstudy.base.compiled import hot_kernel
 
 
 def new_random_state(seed: int) -> Array:
     return np.random.SeedSequence(seed).generate_state(1, np.uint64)
 
 
-@kernel
+@hot_kernel
 def uniform(state: Array) -> float:
     """SplitMix64 (Steele, Lea and Flood 2014), scaled to [0, 1)."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)

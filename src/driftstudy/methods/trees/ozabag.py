@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftstudy.base.arrays import Array
-from driftstudy.base.compiled import compiled, inlined, kernel
+from driftstudy.base.compiled import compiled, hot_kernel, inlined, kernel
 from driftstudy.methods.learner import whole
 from driftstudy.methods.random_state import new_random_state, poisson
 from driftstudy.methods.trees.base import Categories, Rows, TreeLearner, run_rows
@@ -28,9 +28,19 @@ def new_bags(size: int, n_classes: int, seed: int) -> Bags:
 @kernel
 def classify_bag(bags: Bags, grove: Grove, bag: int, x: Array) -> int:
     bags.ballot[:] = 0
-    for tree in range(bag * bags.size, (bag + 1) * bags.size):
-        add_vote(grove, tree, x, 1.0, bags.ballot)
+    for voted in range(1, bags.size + 1):
+        add_vote(grove, bag * bags.size + voted - 1, x, 1.0, bags.ballot)
+        if 2 * voted > bags.size and _lead(bags.ballot) > bags.size - voted + 1e-9:  # The rest cannot overturn it.
+            break
     return winner(bags.ballot)
+
+
+@hot_kernel
+def _lead(ballot: Array) -> float:
+    first = second = 0.0
+    for votes in ballot:
+        first, second = max(first, votes), max(second, min(first, votes))
+    return first - second
 
 
 @kernel

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from driftstudy.base.arrays import Array
 from driftstudy.base.errors import UserError
@@ -80,6 +81,7 @@ def _interpret(
         if index not in roles:
             columns.append(reader.feature(index, index in forced))
             table.columns[index] = pd.Series(dtype=float)  # Frees the text, which is larger than its numbers.
+    pa.default_memory_pool().release_unused()  # Arrow would keep that memory for itself.
     notes = table.notes + [f"The column {c.name!r} {_LEFT_OUT[c.kind]}." for c in columns if c.kind in _LEFT_OUT]
     named_roles = {table.names[index]: role for index, role in roles.items()}
     dataset = Dataset(

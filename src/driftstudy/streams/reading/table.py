@@ -60,7 +60,7 @@ def gather(records: Iterable[Record], width: int) -> tuple[list[pd.Series], Arra
         numbers, cells = zip(*chunk, strict=True)
         lines.append(np.array(numbers))
         for parts, column in zip(chunks, zip(*cells, strict=True), strict=True):
-            parts.append(pa.array(column, pa.string()))
+            parts.append(pa.concat_arrays([pa.array(column, pa.string())]))  # The copy drops the spare capacity.
         check_size(rows := rows + len(chunk), width)
     columns = [pd.Series(pd.arrays.ArrowExtensionArray(pa.chunked_array(parts, pa.string()))) for parts in chunks]
     return columns, np.concatenate(lines)
