@@ -3,7 +3,7 @@
 import math
 
 from driftstudy.base.arrays import Array
-from driftstudy.base.compiled import kernel
+from driftstudy.base.compiled import hot_kernel, kernel
 from driftstudy.methods.trees.grove import HIGH, LOW, MEAN, NONE, SQUARES, Grove, new_leaf
 
 _CONFIDENCE = 1e-7
@@ -24,14 +24,15 @@ def try_split(grove: Grove, leaf: int) -> None:
     chosen, chosen_threshold, chosen_branches = NONE, 0.0, 0
     for feature in range(n_numeric + len(grove.category_starts) - 1):
         if feature < n_numeric:
-            threshold, branches = _best_threshold(grove, leaf, feature), 2
-            _divide_at(grove, leaf, feature, threshold)
+            (threshold, entropy), branches = _best_threshold(grove, leaf, feature), 2
         else:
             threshold, branches = 0.0, _divide_by_category(grove, leaf, feature - n_numeric)
-        entropy = _entropy_after(trial, branches)
+            entropy = _entropy_after(trial, branches)
         if entropy <= best:  # As in MOA, the last of equally good features wins.
             second, best = best, entropy
             chosen, chosen_threshold, chosen_branches = feature, threshold, branches
+            if feature < n_numeric:
+                _divide_at(grove, leaf, feature, threshold)
             for branch in range(branches):
                 for label in range(len(grove.votes)):
                     kept[branch, label] = trial[branch, label]
@@ -43,8 +44,8 @@ def try_split(grove: Grove, leaf: int) -> None:
 
 
 @kernel
-def _best_threshold(grove: Grove, leaf: int, feature: int) -> float:
-    """The best of ten evenly spaced thresholds; infinity, which divides nothing, if none is usable."""
+def _best_threshold(grove: Grove, leaf: int, feature: int) -> tuple[float, float]:
+    """The best of ten evenly spaced thresholds, and its entropy; infinities if none is usable."""
     low, high = math.inf, -math.inf
     for label in range(len(grove.votes)):
         if grove.classes[leaf, label].observed > 0:
@@ -57,10 +58,10 @@ def _best_threshold(grove: Grove, leaf: int, feature: int) -> float:
         entropy = _entropy_after(grove.branches[0], 2)
         if entropy < best:
             best, chosen = entropy, threshold
-    return chosen
+    return chosen, best
 
 
-@kernel
+@hot_kernel
 def _divide_at(grove: Grove, leaf: int, feature: int, threshold: float) -> None:
     for label in range(len(grove.votes)):
         observed, gaussian = grove.classes[leaf, label].observed, grove.gaussians[leaf, label]
@@ -83,7 +84,7 @@ def _divide_by_category(grove: Grove, leaf: int, nominal: int) -> int:
     return int(stop - start)
 
 
-@kernel
+@hot_kernel
 def _entropy_after(weights: Array, branches: int) -> float:
     """The branches' weighted entropy in bits; infinity unless two of them hold over 1% of the weight."""
     total = 0.0
