@@ -50,11 +50,11 @@ class Results:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        return _with_caveat(self.read("scores"))
+        return self.read("scores")
 
     @cached_property
     def sweeps(self) -> pd.DataFrame:
-        return _with_caveat(self.read("sweeps"))
+        return self.read("sweeps")
 
     @cached_property
     def curves(self) -> pd.DataFrame:
@@ -128,11 +128,6 @@ class Results:
             names = ", ".join(self.method_title(method["name"]) for method in tuned)
             notes.append(f"Tuned with an oracle, which scores trials on hidden labels too: {names}.")
         return notes + ["Made from archived scores."] * bool(self.provenance.get("from_archive"))
-
-
-def _with_caveat(scores: pd.DataFrame) -> pd.DataFrame:
-    """The column is optional in a record."""
-    return scores if "caveat" in scores else scores.assign(caveat="")
 
 
 def matching(rows: pd.DataFrame, spec: Spec) -> pd.DataFrame:
