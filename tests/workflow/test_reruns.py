@@ -102,7 +102,7 @@ def test_only_the_affected_work_reruns(folder, file, old, new, expected):
 
 def test_restyling_or_a_new_metric_or_another_methods_source_reruns_no_learner(folder):
     edit(folder / "src/driftstudy/reporting/figures/style.py", "#3f90da", "#3f90db")
-    edit(folder / "src/driftstudy/methods/osnn/weights.py", "2.0**-8", "2.0**-9")
+    edit(folder / "src/driftstudy/methods/osnn/weights.py", "eta /= 2", "eta /= 3")
     write_study(folder, **STUDY, fading=0.99)
     assert set(re.findall(r"^Job \d+: (\w+)", run(folder, "--dry-run"), re.MULTILINE)) == {
         *("settings", "score", "scores", "rank", "tables", "figures", "paper", "report")
