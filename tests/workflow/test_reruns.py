@@ -105,7 +105,7 @@ def test_restyling_or_a_new_metric_or_another_methods_source_reruns_no_learner(f
     edit(folder / "src/driftstudy/methods/osnn/weights.py", "eta /= 2", "eta /= 3")
     write_study(folder, **STUDY, fading=0.99)
     assert set(re.findall(r"^Job \d+: (\w+)", run(folder, "--dry-run"), re.MULTILINE)) == {
-        *("settings", "score", "scores", "rank", "tables", "figures", "paper", "report")
+        *("settings", "score", "scores", "rank", "tables", "figures", "paper", "report", "all")
     }
 
 
