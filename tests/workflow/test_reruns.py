@@ -44,7 +44,7 @@ def finished(tmp_path_factory):
     (folder / "helper.py").write_text("ANSWER = 1\n")
     (folder / "own.csv").write_text("x,y\n" + "1,a\n2,b\n3,b\n4,b\n" * 25)
     write_study(folder, **STUDY)
-    assert "results/s" in run(folder).splitlines()[-3]
+    assert "Results are in results/s" in run(folder)
     return folder
 
 
