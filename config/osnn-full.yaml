@@ -7,15 +7,19 @@ notes:
 replicates: 30
 
 methods:
-  - htnb
+  # The published figures are those of trees that read each category's indicators as numbers.
+  - {name: htnb, params: &numbers {nominal: false}}
   - name: ozabag
+    params: *numbers
     tune: &ozabag
       trees: {integer: [1, 20]}
   - name: oaue
+    params: *numbers
     tune: &oaue
       trees: {integer: [1, 20]}
       window: {integer: [1, 1000]}
   - name: rcd
+    params: *numbers
     minutes: 1440
     tune: &rcd
       trees: {integer: [1, 20]}
@@ -24,6 +28,7 @@ methods:
       buffer: {integer: [1, 1000]}
       detector: {choice: [ddm, eddm, adwin]}
   - name: ddd
+    params: *numbers
     tune: &ddd
       trees: {integer: [1, 20]}
       old_weight: {uniform: [0.0005, 0.5]}
@@ -31,6 +36,7 @@ methods:
       high_diversity_rate: {uniform: [0, 1]}
       detector: {choice: [ddm, eddm, adwin]}
   - name: dp
+    params: *numbers
     tune: &dp
       trees: {integer: [1, 20]}
       buffer: {integer: [1, 1000]}

@@ -40,15 +40,19 @@ omit_unavailable: [sensor]
 labels: ["uniform:0.05", "uniform:0.1", "uniform:0.2", "nonuniform:0.05", "nonuniform:0.1", "nonuniform:0.2"]
 
 methods:
-  - htnb
+  # The published figures are those of trees that read each category's indicators as numbers.
+  - {name: htnb, params: &numbers {nominal: false}}
   - name: ozabag
+    params: *numbers
     tune: &ozabag
       trees: {integer: [1, 20]}
   - name: oaue
+    params: *numbers
     tune: &oaue
       trees: {integer: [1, 20]}
       window: {integer: [1, 1000]}
   - name: rcd
+    params: *numbers
     tune: &rcd
       trees: {integer: [1, 20]}
       significance: {uniform: [0.01, 0.05]}
@@ -56,6 +60,7 @@ methods:
       buffer: {integer: [1, 1000]}
       detector: {choice: [ddm, eddm, adwin]}
   - name: ddd
+    params: *numbers
     tune: &ddd
       trees: {integer: [1, 20]}
       old_weight: {uniform: [0.0005, 0.5]}
@@ -63,13 +68,14 @@ methods:
       high_diversity_rate: {uniform: [0, 1]}
       detector: {choice: [ddm, eddm, adwin]}
   - name: dp
+    params: *numbers
     tune: &dp
       trees: {integer: [1, 20]}
       buffer: {integer: [1, 1000]}
       diversity: {choice: [entropy, q]}
       detector: {choice: [ddm, eddm, adwin]}
   - name: osnn
-    params: {keep_trace: true}
+    params: {keep_trace: true, smallest_step: 1.0e-8}  # The supplement's limit. The article has 2^-8.
     tune_params: {update_every: 20}
     tune:
       <<: &supervised
@@ -87,7 +93,8 @@ methods:
     method: osnn_supervised
     params: {update_on: labels}
     tune: *supervised
-    streams: [sine1, sine2, agrawal1, agrawal2, agrawal3, agrawal4, sea1, sea2, stagger1, stagger2,
+    streams: &main
+             [sine1, sine2, agrawal1, agrawal2, agrawal3, agrawal4, sea1, sea2, stagger1, stagger2,
               sine1-gradual, sine2-gradual, agrawal1-gradual, agrawal2-gradual, agrawal3-gradual, agrawal4-gradual,
               sea1-gradual, sea2-gradual, stagger1-gradual, stagger2-gradual, elec, noaa, power-supply, sensor]
     ranked: false
@@ -105,6 +112,18 @@ methods:
   - {<<: *categories, name: rcd-nominal, title: RCD nominal, method: rcd, tune: *rcd}
   - {<<: *categories, name: ddd-nominal, title: DDD nominal, method: ddd, tune: *ddd}
   - {<<: *categories, name: dp-nominal, title: DP nominal, method: dp, tune: *dp}
+  # The baselines at their defaults, which is what the published figures resemble.
+  - &untuned {name: ozabag-untuned, title: OzaBag untuned, method: ozabag, params: *numbers, streams: *main, ranked: false}
+  - {<<: *untuned, name: oaue-untuned, title: OAUE untuned, method: oaue}
+  - {<<: *untuned, name: rcd-untuned, title: RCD untuned, method: rcd}
+  - {<<: *untuned, name: ddd-untuned, title: DDD untuned, method: ddd}
+  - {<<: *untuned, name: dp-untuned, title: DP untuned, method: dp}
+  # The main article gives DDD's two rates a narrower range than Table XXX does.
+  - <<: *untuned
+    name: ddd-article
+    title: DDD (article's range)
+    method: ddd
+    tune: {<<: *ddd, low_diversity_rate: {uniform: [0.0005, 0.5]}, high_diversity_rate: {uniform: [0.0005, 0.5]}}
 
 tuning: {trials: 30, oracle: true}
 

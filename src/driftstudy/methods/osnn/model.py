@@ -32,8 +32,8 @@ class OSNN(CheckedInput):
         alpha: The penalty on the weights.
         beta: A basis function's width, relative to its mean distance from the centres.
         gamma: The graph's width, relative to a row's distance from its nearest neighbour.
-        smallest_step: Where the line search gives up. The default is the article's; its supplement has 1e-8, which
-            also escapes the stall that can follow when the first labels are all of one class.
+        smallest_step: Where the line search gives up. The default is the supplement's; at the article's 2^-8, saturated
+            outputs can stop learning for good.
         update_every: Update after every k-th row. 1 is the paper's method; more is a faster approximation.
         update_on: "labels" updates only when a label arrives, another approximation.
         precision: "float32" or "float64".
@@ -58,7 +58,7 @@ class OSNN(CheckedInput):
         alpha: float = 0.3,
         beta: float = 1.5,
         gamma: float = 1.0,
-        smallest_step: float = 2**-8,
+        smallest_step: float = 1e-8,
         update_every: int = 1,
         update_on: str = "rows",
         precision: str = "float32",
@@ -131,9 +131,7 @@ class OSNN(CheckedInput):
         for eta in learning_rates[~np.isnan(learning_rates)].tolist():
             self._labels_without_step = 0 if eta else self._labels_without_step + 1
             if self._labels_without_step == STALLED_AFTER:
-                self.caveat = (
-                    f"its line search found no step for {STALLED_AFTER} labels in a row; try smallest_step: 1e-8"
-                )
+                self.caveat = f"its line search found no step for {STALLED_AFTER} labels in a row"
 
 
 class SupervisedOSNN(OSNN):

@@ -25,8 +25,6 @@ class TreeLearner(RowLoop):
     def __init__(self, n_classes: int, n_features: int, trees: int, categories: Categories, nominal: bool) -> None:
         super().__init__(n_classes, n_features)
         self._nominal = [slice(*columns) for columns in categories] if one_of("nominal", nominal, False, True) else []
-        if len(categories) and not nominal:
-            self.caveat = "it reads each category's indicators as numbers, which suits trees poorly; try nominal: true"
         self._numeric = np.ones(n_features, dtype=bool)
         for columns in self._nominal:
             self._numeric[columns] = False

@@ -132,7 +132,7 @@ class DDD(TreeLearner):
         low_diversity_rate: float = 1.0,
         high_diversity_rate: float = 0.1,
         detector: str = "ddm",
-        nominal: bool = False,
+        nominal: bool = True,
     ) -> None:
         super().__init__(n_classes, n_features, 5 * whole("trees", trees, most=1000), categories, nominal)
         self._model = Ensembles(

@@ -176,7 +176,7 @@ class DP(TreeLearner):
         buffer: int = 400,
         diversity: str = "q",
         detector: str = "ddm",
-        nominal: bool = False,
+        nominal: bool = True,
     ) -> None:
         places, buffer = whole("trees", trees, most=1000) + 1, whole("buffer", buffer, most=100_000)
         super().__init__(n_classes, n_features, places, categories, nominal)

@@ -31,6 +31,6 @@ class HTNB(TreeLearner):
 
     _run = _run
 
-    def __init__(self, n_classes: int, n_features: int, categories: Categories = (), nominal: bool = False) -> None:
+    def __init__(self, n_classes: int, n_features: int, categories: Categories = (), nominal: bool = True) -> None:
         super().__init__(n_classes, n_features, 1, categories, nominal)
         self._model = 0

@@ -111,7 +111,7 @@ class OAUE(TreeLearner):
         categories: Categories = (),
         trees: int = 10,
         window: int = 180,
-        nominal: bool = False,
+        nominal: bool = True,
     ) -> None:
         trees, window = whole("trees", trees, most=1000), whole("window", window)
         super().__init__(n_classes, n_features, trees + 1, categories, nominal)

@@ -86,7 +86,7 @@ class OzaBag(TreeLearner):
         seed: int = 0,
         categories: Categories = (),
         trees: int = 10,
-        nominal: bool = False,
+        nominal: bool = True,
     ) -> None:
         super().__init__(n_classes, n_features, whole("trees", trees, most=1000), categories, nominal)
         self._model = new_bags(int(trees), n_classes, seed)

@@ -165,7 +165,7 @@ class RCD(TreeLearner):
         neighbours: int = 1,
         buffer: int = 800,
         detector: str = "ddm",
-        nominal: bool = False,
+        nominal: bool = True,
     ) -> None:
         trees, buffer = whole("trees", trees, most=1000), whole("buffer", buffer, most=100_000)
         one_of("neighbours", neighbours, 1)
