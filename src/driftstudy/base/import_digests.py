@@ -21,6 +21,14 @@ def module_digest(*modules: str) -> str:
 
 def files_digest(files: list[Path], root: Path, prefix: str = "") -> str:
     """SHA-256 of `files` and of the modules under `root`, named `prefix`..., that they import."""
+    digest = hashlib.sha256()
+    for path in sorted(imported_files(files, root, prefix)):
+        digest.update(hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()
+
+
+def imported_files(files: list[Path], root: Path = IMPORT_ROOT, prefix: str = "driftstudy") -> set[Path]:
+    """`files`, and the modules under `root`, named `prefix`..., that they import, however indirectly."""
     found, waiting = set(), list(files)
     while waiting:
         path = waiting.pop()
@@ -28,10 +36,7 @@ def files_digest(files: list[Path], root: Path, prefix: str = "") -> str:
             found.add(path)
             names = (name for name in _imports(path, root, path.read_bytes()) if name.startswith(prefix))
             waiting += [imported for name in names if (imported := module_file(name, root))]
-    digest = hashlib.sha256()
-    for path in sorted(found):
-        digest.update(hashlib.sha256(path.read_bytes()).digest())
-    return digest.hexdigest()
+    return found
 
 
 @cache

@@ -1,27 +1,29 @@
 """Running a spec only if its shelf has no run with the same inputs and code."""
 
 import hashlib
+import inspect
 import json
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 
-from driftstudy.evaluation.run_files import RUN_FORMAT
+from driftstudy.base.import_digests import imported_files
+from driftstudy.evaluation.run_files import RUN_FORMAT, save_run
 from driftstudy.evaluation.task import Task
+from driftstudy.methods.learner import Learner
 from driftstudy.study.execution import execute
 from driftstudy.study.specs import RunSpec
 from driftstudy.study.workflow.context import Context
-from driftstudy.study.workflow.dependence import OURS, Dependence
+from driftstudy.study.workflow.dependence import Dependence, file_name
 from driftstudy.study.workflow.job import LearnerJob
 from driftstudy.study.workflow.shelf import Shelf
 
-# Of the code loaded before the learner, only this can change a run. The rest acts through the task, which has a digest.
-_RUNS_LEARNERS = tuple(
-    f"{OURS}driftstudy/{path}"
-    for path in (
-        *("methods/", "base/arrays.py", "base/compiled.py", "base/durations.py", "base/seeds.py", "streams/buying.py"),
-        *(f"evaluation/{name}.py" for name in ("answers", "loop", "run", "run_files", "task", "timing")),
-    )
-)
+
+def code_that_runs_learners() -> set[str]:
+    """Of the code loaded before the learner, only this can change a run. The rest acts through the task's digest."""
+    entry_points = [Path(inspect.getfile(part)) for part in (Task.run, save_run)]
+    learners = Path(inspect.getfile(Learner)).parent.rglob("*.py")
+    return {file_name(path) for path in (*imported_files(entry_points), *learners)}
 
 
 class StoredRuns:
@@ -38,7 +40,7 @@ class StoredRuns:
         if not self._context.forced and (stored := self.shelf.find(key, self._holds)):
             return stored
         if self._irrelevant is None:
-            self._irrelevant = {name for name in watch.loaded().code if not name.startswith(_RUNS_LEARNERS)}
+            self._irrelevant = set(watch.loaded().code) - code_that_runs_learners()
         run = execute(spec, task)
         return self.shelf.add(key, run, watch.confirm(watch.loaded(self._job.data, self._irrelevant)))
 
