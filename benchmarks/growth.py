@@ -15,8 +15,8 @@ import numpy as np
 from driftstudy.evaluation.loop import run_learner
 from driftstudy.evaluation.task import make_task
 from driftstudy.methods.registry import METHODS
+from driftstudy.streams.generators.registry import generate
 from driftstudy.streams.seeding import Seeds
-from driftstudy.streams.synthetic import concept_stream
 
 WRITE = """
 import sys, numpy as np, pyarrow as pa, pyarrow.csv
@@ -53,7 +53,9 @@ def files():
 def learners():
     print("\n| Method | CPU seconds, 10,000 rows | Times, at 100,000 | Model, kB | Times, at 100,000 |")
     print("|---|--:|--:|--:|--:|")
-    streams = [concept_stream("sea", [1, 2, 3, 4, 5] * repeats, seed=0, rows_per_concept=2000) for repeats in (1, 10)]
+    streams = [
+        generate("sea", concepts=[1, 2, 3, 4, 5] * repeats, seed=0, rows_per_concept=2000) for repeats in (1, 10)
+    ]
     cells = [make_task(stream, "uniform:0.1", Seeds(1, "sea", 0), batch=200) for stream in streams]
     for name, method in METHODS.items():
         costs = []

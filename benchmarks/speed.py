@@ -29,7 +29,7 @@ from driftstudy import make_learner, read_stream
 from driftstudy.methods.batch import ulsif
 from driftstudy.methods.numerics.vector_math import decay
 from driftstudy.methods.osnn import blas
-from driftstudy.streams.moving import moving_stream
+from driftstudy.streams.generators.registry import generate
 
 RUNS = 3
 
@@ -139,7 +139,7 @@ def orbit(steps):
         {"label": str(i), "path": [[4 * np.cos(i * np.pi / 2), 4 * np.sin(i * np.pi / 2)]], "turns": steps / 100}
         for i in range(4)
     ]
-    stream = moving_stream(clusters, seed=0, steps=steps, batch=2000)
+    stream = generate("clusters", 0, clusters=clusters, steps=steps, rows_per_step=2000)
     return stream.X, np.where(np.arange(len(stream)) < 2000, stream.y, -1), stream.y
 
 

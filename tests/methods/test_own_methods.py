@@ -8,7 +8,7 @@ from support import hide, step_through
 from driftstudy import evaluate, make_learner
 from driftstudy.methods.numerics.change_point import labels_since_change
 from driftstudy.methods.tracker.model import OverlapWarning
-from driftstudy.streams.synthetic import concept_stream
+from driftstudy.streams.generators.registry import generate
 
 
 def test_the_change_test_equals_a_plain_search():
@@ -33,7 +33,7 @@ def accuracy_after_drift(stream, rows, **params):
 
 
 def test_recall_speeds_recovery_when_a_concept_returns():
-    stream = concept_stream("agrawal", [2, 7, 2, 7, 2], seed=0)
+    stream = generate("agrawal", concepts=[2, 7, 2, 7, 2], seed=0, rows_per_concept=4000)
     assert accuracy_after_drift(stream, 800) > accuracy_after_drift(stream, 800, recall=0) + 0.02
 
 
@@ -46,7 +46,7 @@ def test_the_forest_keeps_up_with_classes_that_never_stop_moving():
 
 @pytest.mark.parametrize("method", ["renewal_forest", "mixture_tracker", "mclassification", "osnn_supervised"])
 def test_memory_stays_bounded(method):
-    stream, sizes = concept_stream("sine", [1, 2, 3, 4] * 3, seed=0, rows_per_concept=1000), []
+    stream, sizes = generate("sine", concepts=[1, 2, 3, 4] * 3, seed=0, rows_per_concept=1000), []
     learner = make_learner(method, 2, 4, **{"update_every": 50} if method.startswith("osnn") else {})
     for rows in np.split(np.arange(len(stream)), 3):
         step_through(learner, stream.X[rows], hide(stream.y[rows], 0.2), 200)

@@ -8,13 +8,13 @@ from support import hide, published
 from driftstudy import evaluate, make_learner, read_stream
 from driftstudy.methods import detectors
 from driftstudy.methods.numerics.random_state import new_random_state, poisson
-from driftstudy.streams.synthetic import concept_stream
+from driftstudy.streams.generators.registry import generate
 
 pytestmark = pytest.mark.filterwarnings("ignore:overflow")  # SplitMix64 wraps around, and run as Python says so.
 
 
 def drifting(concepts, rows, n_classes=2):
-    stream = concept_stream("sine", concepts, seed=0, rows_per_concept=rows)
+    stream = generate("sine", concepts=concepts, seed=0, rows_per_concept=rows)
     return stream.X, hide(np.where((stream.X[:, 2] > 0.6) & (n_classes > 2), 2, stream.y), 0.9)
 
 
