@@ -12,8 +12,8 @@ from capymoa.stream import Schema
 from river import forest, tree
 
 from driftstudy import read_stream
+from driftstudy.base.seeds import Seeds
 from driftstudy.evaluation.task import make_task
-from driftstudy.streams.seeding import Seeds
 
 STREAM = read_stream("sea1").head(10_000)
 TASK = make_task(STREAM, "uniform:0.1", Seeds(1, "sea1", 0))

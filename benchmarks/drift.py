@@ -18,7 +18,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_limits
 
 from driftstudy import Stream, diagnose, read_stream
-from driftstudy.study.direct import find_stream
+from driftstudy.study.evaluate import find_stream
 
 ABRUPT = ["sine1", "sine2", "stagger1", "stagger2", "sea1", "sea2", "agrawal1", "agrawal2", "agrawal3", "agrawal4"]
 PUBLISHED = pd.read_csv(Path(__file__).parents[1] / "config/published/osnn_severity.csv")

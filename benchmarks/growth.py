@@ -12,11 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
-from driftstudy.evaluation.loop import run_learner
+from driftstudy.base.seeds import Seeds
+from driftstudy.evaluation.driver import run_learner
 from driftstudy.evaluation.task import make_task
 from driftstudy.methods.registry import METHODS
 from driftstudy.streams.generators.registry import generate
-from driftstudy.streams.seeding import Seeds
 
 WRITE = """
 import sys, numpy as np, pyarrow as pa, pyarrow.csv

@@ -22,8 +22,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from driftstudy import read_stream
-from driftstudy.streams.reading.dataset import read_dataset
-from driftstudy.streams.reading.inspection import describe
+from driftstudy.streams.io.dataset import read_dataset
+from driftstudy.streams.io.inspection import describe
 
 COLUMNS = 20
 MOST_TIMES_PANDAS, MOST_BYTES = 2.5, 2e9

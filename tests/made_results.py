@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from driftstudy.metrics.columns import TEXT_COLUMNS
-from driftstudy.metrics.registry import METRICS
+from driftstudy.metrics.registry import METRICS, TEXT_COLUMNS
 from driftstudy.reporting.results import Results
 from driftstudy.study.schema.study import Study
 

@@ -62,7 +62,7 @@ def test_the_third_tutorial_compares_a_learner_with_the_field(tmp_path):
     assert scores[["kappa_temporal", "balanced_accuracy"]].count().tolist() == [15, 15]
 
 
-@pytest.mark.filterwarnings("ignore::driftstudy.streams.reading.features.DataWarning")
+@pytest.mark.filterwarnings("ignore::driftstudy.streams.io.features.DataWarning")
 @pytest.mark.parametrize(
     ("page", "outcome"),
     [

@@ -12,12 +12,12 @@ from made_logs import KEYS, orders
 
 import driftstudy
 from driftstudy import UserError
-from driftstudy.evaluation.loop import run_learner
+from driftstudy.base.seeds import USER_DATA, Seeds
+from driftstudy.evaluation.driver import run_learner
 from driftstudy.evaluation.task import make_task
 from driftstudy.methods.registry import resolve_method
-from driftstudy.streams.seeding import USER_DATA, Seeds
 
-pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.streams.reading.features.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.streams.io.features.DataWarning")
 LOG = orders()
 PLAIN, DAY = LOG.drop(columns="known"), LOG["when"].dt.day
 HISTORY, LATER = PLAIN[DAY <= 10], PLAIN[DAY > 10]

@@ -11,23 +11,21 @@ from numpy.typing import ArrayLike
 
 from driftstudy.base.arrays import UNLABELLED
 from driftstudy.base.errors import LearnerError, UserError
+from driftstudy.base.seeds import Seeds
 from driftstudy.drift.findings import Diagnosis
 from driftstudy.evaluation.checks import Battery, Outcome
-from driftstudy.evaluation.settings import FADING
 from driftstudy.methods import loading
 from driftstudy.methods.learner import Learner
+from driftstudy.metrics.base import FADING
 from driftstudy.metrics.registry import METRICS
+from driftstudy.streams.io.dataset import read_dataset
+from driftstudy.streams.io.features import DataWarning, encode
+from driftstudy.streams.io.memory import is_files, listed_streams
 from driftstudy.streams.loading import configure
-from driftstudy.streams.reading.dataset import read_dataset
-from driftstudy.streams.reading.features import DataWarning, encode
-from driftstudy.streams.reading.memory import is_files, listed_streams
-from driftstudy.streams.seeding import Seeds
 from driftstudy.streams.stream import Stream
-from driftstudy.study.direct import Evaluation, find_method, find_stream, method_specs
-from driftstudy.study.measuring import named_metric
+from driftstudy.study.evaluate import Evaluation, find_method, find_stream, method_specs
 from driftstudy.study.schema.streams import reading_keys
-from driftstudy.study.specs import MethodSpec
-from driftstudy.study.stream_specs import StreamSpec
+from driftstudy.study.specs import MethodSpec, StreamSpec, named_metric
 
 
 def read_stream(source: Any, y: ArrayLike | None = None, **options: Any) -> Stream:

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from driftstudy import Stream, UserError, evaluate
+from driftstudy.base.seeds import Seeds
 from driftstudy.evaluation.task import make_task
 from driftstudy.evaluation.tuning import judged_rows
 from driftstudy.streams.labelling import NEVER
-from driftstudy.streams.seeding import Seeds
 
 ROWS = 6000
 X = np.column_stack([np.random.default_rng(0).random(ROWS), np.arange(ROWS)])

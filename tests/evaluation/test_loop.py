@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from driftstudy import LearnerError, Stream, evaluate, read_stream
-from driftstudy.evaluation.loop import run_learner
+from driftstudy.base.seeds import Seeds
+from driftstudy.evaluation.driver import run_learner
 from driftstudy.evaluation.task import make_task
 from driftstudy.evaluation.tuning import draw_setting, judged_rows, tuning_task
 from driftstudy.streams.labelling import NEVER
-from driftstudy.streams.seeding import Seeds
 
 NUMBERED = Stream("numbered", np.arange(10.0)[:, None], np.array([0, 1, 1, -1, 0, 1, 0, 0, 1, 1]), ("a", "b"))
 SEEDS = Seeds(1, "s", 0)

@@ -9,7 +9,7 @@ from driftstudy.evaluation.run import pack_probabilities, unpack_probabilities
 from driftstudy.evaluation.scoring import NO_LABEL, score, score_rows, scoring_warnings
 from driftstudy.evaluation.series import over_replicates, run_series
 from driftstudy.metrics.balance import is_imbalanced
-from driftstudy.metrics.faded import weight_of_start
+from driftstudy.metrics.prequential import weight_of_start
 from driftstudy.metrics.registry import METRICS
 from driftstudy.streams.labelling import NEVER
 from driftstudy.study.schema.common import Decide

@@ -9,7 +9,7 @@ from support import hide, step_through
 
 from driftstudy import UserError, check, make_learner, read_stream
 from driftstudy.evaluation.checks import Battery
-from driftstudy.evaluation.loop import run_learner
+from driftstudy.evaluation.driver import run_learner
 from driftstudy.methods.registry import METHODS
 
 VARIANTS = [

@@ -13,8 +13,8 @@ from sklearn.semi_supervised import LabelPropagation
 from support import hide
 
 from driftstudy import UserError, make_learner, read_stream
-from driftstudy.evaluation.check_streams import turning_stream
-from driftstudy.evaluation.loop import _takes_many_steps
+from driftstudy.evaluation.checks import turning_stream
+from driftstudy.evaluation.driver import _takes_many_steps
 from driftstudy.methods.numerics.neighbours import nearest_label
 from driftstudy.methods.numerics.probabilities import Answer
 from driftstudy.methods.numerics.random_state import new_random_state, poisson

@@ -11,14 +11,14 @@ from sklearn.metrics import log_loss
 from support import hide
 
 from driftstudy import Stream, evaluate, make_learner
+from driftstudy.base.seeds import Seeds
 from driftstudy.evaluation.task import make_task
 from driftstudy.methods.relay import combiner, models
 from driftstudy.methods.relay.boosted_trees import boosted_probabilities, fit_boosted
 from driftstudy.methods.relay.model import Relay
 from driftstudy.methods.relay.ripening import Ripening
-from driftstudy.streams.seeding import Seeds
 
-pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.streams.reading.features.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.streams.io.features.DataWarning")
 
 
 def accuracies(stream, labels, **methods):

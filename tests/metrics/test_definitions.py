@@ -10,8 +10,7 @@ from sklearn import metrics as peer
 
 from driftstudy import UserError
 from driftstudy.evaluation.scoring import period_values, score
-from driftstudy.metrics.columns import read_reasons, score_columns
-from driftstudy.metrics.registry import METRICS, find_metric
+from driftstudy.metrics.registry import METRICS, find_metric, read_reasons, score_columns
 
 
 def by_scikit_learn(truth, probabilities, positive):
@@ -146,7 +145,7 @@ def test_without_probabilities_only_their_metrics_are_empty():
 
 
 def test_the_registry_loads_no_heavy_library_and_suggests_names():
-    code = "import sys, driftstudy.metrics.own; print({'numba', 'pandas', 'scipy', 'sklearn'} & set(sys.modules))"
+    code = "import sys, driftstudy.metrics.custom; print({'numba', 'pandas', 'scipy', 'sklearn'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
     with pytest.raises(UserError, match="Did you mean 'roc_auc'"):
         find_metric("rocauc")

@@ -3,7 +3,7 @@ import pytest
 from sklearn import metrics
 
 from driftstudy import evaluate, read_stream
-from driftstudy.metrics.faded_kernel import prequential_curves
+from driftstudy.metrics.kernels import prequential_curves
 
 
 @pytest.mark.parametrize("fading", [1.0, 0.99])

@@ -4,9 +4,9 @@ from made_runs import made, noisy
 from sklearn.metrics import matthews_corrcoef
 
 from driftstudy import UserError
-from driftstudy.base.keys import validated
+from driftstudy.base.validation import validated
 from driftstudy.evaluation.scoring import score
-from driftstudy.metrics.own import own_metric
+from driftstudy.metrics.custom import own_metric
 from driftstudy.metrics.registry import METRICS
 from driftstudy.study.schema.common import OwnMetric
 

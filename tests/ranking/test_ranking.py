@@ -8,10 +8,9 @@ from support import ROOT, published
 
 from driftstudy import UserError, rank
 from driftstudy.ranking.blocks import Blocks
-from driftstudy.ranking.bootstrap import a12
 from driftstudy.ranking.friedman import friedman_nemenyi
 from driftstudy.ranking.paired import paired_test
-from driftstudy.ranking.scott_knott import estimate, scott_knott
+from driftstudy.ranking.scott_knott import a12, estimate, scott_knott
 
 # Computed by the R package ScottKnott 1.4-0.
 CASES = json.loads((ROOT / "tests" / "data" / "scott_knott_cases.json").read_text())

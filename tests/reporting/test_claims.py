@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from made_results import made_results, run_table
 
+from driftstudy.reporting.agreement import _agreement
 from driftstudy.reporting.claims import judge_claims
-from driftstudy.reporting.comparison import _agreement
 
 STREAMS = ["sine1", "sine2", "sea1", "sea2", "stagger1", "stagger2", "agrawal1", "agrawal2"]
 LEVELS = {"dp": 80, "ddd": 80, "osnn": 90, "htnb": 60}

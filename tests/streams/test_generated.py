@@ -4,8 +4,7 @@ import pytest
 from support import published
 
 from driftstudy import read_stream
-from driftstudy.streams.generators.registry import GENERATORS, build, generate, generator_class
-from driftstudy.streams.severity import severities
+from driftstudy.streams.generators.registry import GENERATORS, build, generate, generator_class, severities
 
 TABLE_XXVII = {
     "sine1": (12000, 4),

@@ -4,7 +4,7 @@ import pytest
 from driftstudy import UserError, read_stream
 from driftstudy.streams.generators.registry import generate
 from driftstudy.study.schema.streams import StreamEntry
-from driftstudy.study.stream_specs import resolve_stream
+from driftstudy.study.specs import resolve_stream
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*gives the label away")
 

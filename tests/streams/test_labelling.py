@@ -5,9 +5,9 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from driftstudy import Stream, UserError, read_stream
+from driftstudy.base.seeds import Seeds
 from driftstudy.evaluation.task import make_task
 from driftstudy.streams.labelling import NEVER, Labelling, make_schedule, step_bounds
-from driftstudy.streams.seeding import Seeds
 from driftstudy.study.schema.common import Batch, Delay
 
 SINE = read_stream("sine1")

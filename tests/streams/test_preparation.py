@@ -6,7 +6,7 @@ import pytest
 
 from driftstudy import evaluate, read_stream
 from driftstudy.streams.labelling import NEVER
-from driftstudy.streams.preparation import Preparation
+from driftstudy.streams.preprocessing import Preparation
 from driftstudy.streams.storage import load_replicate, save_replicates
 from driftstudy.streams.stream import Stream
 
@@ -164,7 +164,7 @@ def test_each_replicate_is_stored_with_its_own_facts(tmp_path):
         np.testing.assert_equal(vars(load_replicate(tmp_path / "s.npz", replicate)), vars(stream))
 
 
-@pytest.mark.filterwarnings("ignore::driftstudy.streams.reading.features.DataWarning")
+@pytest.mark.filterwarnings("ignore::driftstudy.streams.io.features.DataWarning")
 def test_under_robust_scaling_one_wild_value_costs_osnn_little():
     rng = np.random.default_rng(0)
     y, X = rng.integers(2, size=3000), rng.normal(size=(3000, 3))

@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftstudy import UserError, read_stream
-from driftstudy.streams.reading import table
-from driftstudy.streams.reading.dataset import read_dataset
-from driftstudy.streams.reading.inspection import describe
+from driftstudy.streams.io import table
+from driftstudy.streams.io.dataset import read_dataset
+from driftstudy.streams.io.inspection import describe
 
-pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.streams.reading.features.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.streams.io.features.DataWarning")
 
 CLEAN = "flow,site,load,state\n1.5,Köln,1200.25,ok\n-2.25,Oslo,,fault\n3.5,Köln,7,\n0.5,Oslo,8.5,ok\n4,Oslo,9,fault\n"
 X = [[1.5, 1, 0, 1200.25], [-2.25, 0, 1, np.nan], [3.5, 1, 0, 7], [0.5, 0, 1, 8.5], [4, 0, 1, 9]]

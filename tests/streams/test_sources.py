@@ -9,10 +9,10 @@ import pytest
 from made_logs import KEYS, orders
 
 from driftstudy import UserError, evaluate, read_stream
-from driftstudy.streams.reading.features import DataWarning
-from driftstudy.streams.reading.formats import read_file
+from driftstudy.streams.io.features import DataWarning
+from driftstudy.streams.io.formats import read_file
 
-pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.streams.reading.features.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.streams.io.features.DataWarning")
 ARFF = "@relation r\n@attribute x numeric\n@attribute y {a,b}\n@data\n"
 
 

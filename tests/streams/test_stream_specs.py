@@ -6,11 +6,11 @@ import pytest
 from pydantic import TypeAdapter
 
 from driftstudy import UserError, read_stream
-from driftstudy.base.keys import validated
+from driftstudy.base.validation import validated
 from driftstudy.streams.catalogue import CATALOGUE
-from driftstudy.streams.drift_kinds import selected_values
+from driftstudy.streams.stream import selected_values
 from driftstudy.study.schema.streams import StreamEntry
-from driftstudy.study.stream_specs import StreamSpec, resolve_stream
+from driftstudy.study.specs import StreamSpec, resolve_stream
 
 CLUSTERS = [{"label": "a", "path": [[0, 0]]}, {"label": "b", "path": [[1, 1]]}]
 
@@ -124,7 +124,7 @@ def test_a_bad_entry_is_refused_before_any_row_is_made(entry, message):
 
 def test_a_job_that_loads_a_stream_imports_only_its_own_generator():
     code = (
-        "import sys; from driftstudy.study.stream_specs import StreamSpec;"
+        "import sys; from driftstudy.study.specs import StreamSpec;"
         "StreamSpec('s', '', '', '', 's', {'generator': 'sea', 'concepts': [1]}).load(0); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -56,7 +56,7 @@ def test_a_study_that_grows_computes_only_what_is_new_and_shrinks_by_pruning(fol
 
 
 def test_comments_docstrings_and_new_metrics_rerun_no_learner(folder):
-    for path in (folder / "mine.py", folder / "src/driftstudy/evaluation/loop.py"):
+    for path in (folder / "mine.py", folder / "src/driftstudy/evaluation/driver.py"):
         path.write_text(f'"""Another docstring."""\n# A comment.\n{path.read_text()}')
     registry = folder / "src/driftstudy/metrics/registry.py"
     registry.write_text(registry.read_text() + "\nA_FURTHER_LINE = 1\n")

@@ -7,10 +7,9 @@ from pydantic import BaseModel
 from support import ROOT, write_study
 
 from driftstudy import UserError
-from driftstudy.base.keys import validated
-from driftstudy.reporting import schema as outputs
+from driftstudy.base.validation import validated
 from driftstudy.study.locations import shipped_studies
-from driftstudy.study.schema import common, methods, streams, study
+from driftstudy.study.schema import common, methods, outputs, streams, study
 from driftstudy.study.schema.files import read_keys, read_study
 from driftstudy.study.workflow.job import RunJob, TuneJob
 from driftstudy.study.workflow.planning import make_plan

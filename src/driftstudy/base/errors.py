@@ -1,5 +1,6 @@
-"""The errors that reach users as a message instead of a traceback."""
+"""What reaches users as a message instead of a traceback: errors and warnings."""
 
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -24,3 +25,12 @@ def unknown(what: str, name: object, known: Iterable[object]) -> UserError:
         return UserError(f"Unknown {what} {name!r}. Did you mean {' or '.join(map(repr, close))}?")
     listed = ", ".join(choices[:50]) + (", ..." if len(choices) > 50 else "")
     return UserError(f"Unknown {what} {name!r}. " + (f"Choose from: {listed}." if choices else "There are none."))
+
+
+def plain_warnings() -> None:
+    """Without the file and line that raised them, which mean nothing to a user."""
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+
+
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)

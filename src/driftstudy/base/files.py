@@ -1,4 +1,4 @@
-"""Writing files whole or not at all."""
+"""Files: writing them whole or not at all, and naming them."""
 
 import hashlib
 import os
@@ -56,3 +56,9 @@ def slug(name: str) -> str:
 def cache_folder() -> Path:
     """Where downloads and compiled kernels are kept."""
     return Path(os.environ.get("DRIFTSTUDY_CACHE") or platformdirs.user_cache_dir("driftstudy"))
+
+
+def short_path(path: Path) -> str:
+    """Relative to the working folder if it lies inside, so that moving that folder reruns nothing."""
+    absolute = path.absolute()
+    return str(absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute)

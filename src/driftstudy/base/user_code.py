@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from driftstudy.base.errors import UserError, unknown
-from driftstudy.base.paths import short_path
+from driftstudy.base.files import short_path
 
 
 def locate(target: str, folder: Path) -> str:

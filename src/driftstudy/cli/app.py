@@ -6,8 +6,7 @@ import traceback
 
 import typer
 
-from driftstudy.base.errors import LearnerError, UserError
-from driftstudy.base.messages import plain_warnings
+from driftstudy.base.errors import LearnerError, UserError, plain_warnings
 from driftstudy.cli import data, drift, learners, ranks, scores, stored, studies
 
 app = typer.Typer(

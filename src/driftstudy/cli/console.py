@@ -8,8 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from driftstudy.base.errors import UserError
-from driftstudy.base.messages import printable
+from driftstudy.base.errors import UserError, printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 Target = Annotated[

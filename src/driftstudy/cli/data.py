@@ -16,8 +16,8 @@ def inspect(
     as_json: console.AsJson = False,
 ) -> None:
     """Show how data are understood, and what in them looks suspicious."""
-    from driftstudy.streams.reading.dataset import read_dataset
-    from driftstudy.streams.reading.inspection import describe
+    from driftstudy.streams.io.dataset import read_dataset
+    from driftstudy.streams.io.inspection import describe
 
     report = describe(read_dataset(file, labelled=not no_labels, **file_options(file, read, target)))
     if as_json:
@@ -34,7 +34,7 @@ def inspect(
 
 def file_options(file: Path, read: list[str] | None, target: str | None) -> dict[str, Any]:
     """The checked keys that say how to read a file."""
-    from driftstudy.base.keys import validated
+    from driftstudy.base.validation import validated
     from driftstudy.study.schema.streams import KEYS_OF_KIND, StreamEntry
 
     entry = validated(StreamEntry, {"file": str(file), **console.reading_options(read, target)}, "--read")
@@ -61,7 +61,7 @@ def _print_labels(report: dict[str, Any]) -> None:
 
 
 def _print_delays(target: str, unit: str, classes: dict[str, dict[str, Any]]) -> None:
-    from driftstudy.streams.reading.delays import delay_text
+    from driftstudy.streams.io.delays import delay_text
 
     rows = []
     for name, own in classes.items():

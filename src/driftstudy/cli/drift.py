@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from driftstudy.base.messages import printable
+from driftstudy.base.errors import printable
 from driftstudy.cli import console
 
 

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from driftstudy.base.errors import LearnerError, UserError
-from driftstudy.base.messages import printable
+from driftstudy.base.errors import LearnerError, UserError, printable
 from driftstudy.cli import console
 
 if TYPE_CHECKING:
-    from driftstudy.metrics.metric import Metric
-    from driftstudy.study.direct import Result
-    from driftstudy.study.stream_specs import StreamSpec
+    from driftstudy.metrics.base import Metric
+    from driftstudy.study.evaluate import Result
+    from driftstudy.study.specs import StreamSpec
 
 _SHOWN = ("accuracy", "prequential_accuracy", "f_score", "kappa", "seconds")
 
@@ -45,8 +44,8 @@ def evaluate(
     """Score methods on streams, here and now."""
     from driftstudy.metrics.registry import METRICS
     from driftstudy.reporting.predictions import check_destination
-    from driftstudy.study.direct import Evaluation, method_specs
-    from driftstudy.study.measuring import named_metric
+    from driftstudy.study.evaluate import Evaluation, method_specs
+    from driftstudy.study.specs import named_metric
 
     if probabilities and not predictions:
         raise UserError("--probabilities adds columns to a file of predictions. Name one with --predictions FILE.")
@@ -87,7 +86,7 @@ def evaluate(
 
 def _find_streams(names: list[str], options: dict[str, Any]) -> list["StreamSpec"]:
     """Where there are files, the reading options are for those alone."""
-    from driftstudy.study.direct import find_stream
+    from driftstudy.study.evaluate import find_stream
 
     is_file = [bool(find_stream(name).data_files()) for name in names]
     return [
@@ -109,7 +108,7 @@ def _delayed(labels: list[str], delay: str) -> list[str]:
 
 
 def _print_scores(rows: list[dict[str, Any]], metrics: list["Metric"]) -> None:
-    from driftstudy.metrics.columns import read_reasons
+    from driftstudy.metrics.registry import read_reasons
 
     keys = ["stream", "labels", "method", *["replicate"] * any(row["replicate"] for row in rows), "rows"]
     lines = [[*(row[key] for key in keys), *(_figure(row[m.name], m.unit) for m in metrics)] for row in rows]

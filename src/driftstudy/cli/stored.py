@@ -23,9 +23,9 @@ def predictions(
     from driftstudy.base.errors import UserError
     from driftstudy.reporting.predictions import check_destination, write_predictions
     from driftstudy.study.locations import find_study
-    from driftstudy.study.ownership import refusal_to_overwrite
+    from driftstudy.study.overwrite import refusal_to_overwrite
     from driftstudy.study.schema.files import read_study
-    from driftstudy.study.stream_specs import resolve_stream
+    from driftstudy.study.specs import resolve_stream
     from driftstudy.study.workflow.planning import results_folder
     from driftstudy.study.workflow.stored_predictions import COLUMNS, StoredPredictions
 

@@ -9,7 +9,7 @@ import numpy as np
 from driftstudy.base.arrays import Array
 from driftstudy.evaluation.run import Run
 from driftstudy.evaluation.scoring import period_values, scored_rows
-from driftstudy.metrics.metric import Metric
+from driftstudy.metrics.base import Metric
 from driftstudy.ranking.autocorrelation import FEWEST_PERIODS
 from driftstudy.streams.stream import Stream
 

@@ -11,13 +11,10 @@ from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.errors import Declined
 from driftstudy.evaluation.decisions import Rule, decided
 from driftstudy.evaluation.run import Run
-from driftstudy.evaluation.settings import FADING
 from driftstudy.metrics.balance import common_positive_warning
-from driftstudy.metrics.columns import write_reasons
-from driftstudy.metrics.faded import short_stream_warning
-from driftstudy.metrics.metric import Metric, Undefined
-from driftstudy.metrics.outcome import Outcome, Periods, Series
-from driftstudy.metrics.registry import METRICS
+from driftstudy.metrics.base import FADING, Metric, Outcome, Periods, Series, Undefined
+from driftstudy.metrics.prequential import short_stream_warning
+from driftstudy.metrics.registry import METRICS, write_reasons
 from driftstudy.streams.stream import Stream
 
 NO_LABEL = "no label reached the method before its last prediction"

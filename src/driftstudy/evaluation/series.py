@@ -7,8 +7,7 @@ import numpy as np
 from driftstudy.base.arrays import Array
 from driftstudy.evaluation.run import Run
 from driftstudy.evaluation.scoring import Scores, step_accuracies
-from driftstudy.metrics.metric import CURVE_PREFIX
-from driftstudy.metrics.outcome import Series
+from driftstudy.metrics.base import CURVE_PREFIX, Series
 from driftstudy.metrics.registry import METRICS
 from driftstudy.streams.stream import Stream
 

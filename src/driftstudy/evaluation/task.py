@@ -14,15 +14,14 @@ from threadpoolctl import ThreadpoolController
 
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.errors import Declined, LearnerError, UserError
-from driftstudy.base.seeds import derive_seed
-from driftstudy.evaluation.loop import Progress, run_learner
+from driftstudy.base.seeds import Seeds, derive_seed
+from driftstudy.evaluation.driver import Progress, run_learner
 from driftstudy.evaluation.run import Run
 from driftstudy.methods.learner import Learner
 from driftstudy.methods.loading import load_class, make_learner, method_name
 from driftstudy.streams.labelling import Labelling, Schedule, make_schedule
-from driftstudy.streams.preparation import Preparation
+from driftstudy.streams.preprocessing import Preparation
 from driftstudy.streams.regions import find_regions
-from driftstudy.streams.seeding import Seeds
 from driftstudy.streams.stream import Stream
 
 

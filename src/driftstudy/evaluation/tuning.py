@@ -8,9 +8,8 @@ import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.errors import UserError
-from driftstudy.base.seeds import derive_seed
+from driftstudy.base.seeds import Seeds, derive_seed
 from driftstudy.evaluation.task import Task, make_task
-from driftstudy.streams.seeding import Seeds
 from driftstudy.streams.stream import Stream
 
 Space = Mapping[str, Mapping[str, Any]]

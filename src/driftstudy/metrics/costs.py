@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from driftstudy.metrics.outcome import Outcome, Series
+from driftstudy.metrics.base import Outcome, Series
 
 
 def labels_used(outcome: Outcome) -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from driftstudy.base.arrays import Array
-from driftstudy.metrics.outcome import Outcome, Periods, once, ratio
+from driftstudy.metrics.base import Outcome, Periods, once, ratio
 
 LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
 
@@ -58,7 +58,7 @@ def _areas(outcome: Outcome, periods: Periods) -> Array:
 
 
 def _one_against_rest(outcome: Outcome, label: int, periods: Periods) -> tuple[Array, Array]:
-    from driftstudy.metrics.area_kernel import area_sums
+    from driftstudy.metrics.kernels import area_sums
 
     scores, wanted = np.ascontiguousarray(_probabilities(outcome)[:, label], dtype=np.float64), outcome.truth == label
     outranked, precisions = area_sums(scores, wanted, _likeliest_first(outcome, label), periods.of_row, len(periods))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftstudy.base.arrays import Array
-from driftstudy.metrics.outcome import Outcome, Series, once
+from driftstudy.metrics.base import Outcome, Series, once
 
 WINDOW, SHORTEST_WINDOW, WINDOWS_PER_CONCEPT = 500, 10, 4
 RECOVERED_PERCENT = 95

@@ -1,13 +1,13 @@
 """Every built-in metric, in the order of scores.csv. Importing this loads no library but NumPy."""
 
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from driftstudy.base.arrays import Array
 from driftstudy.base.errors import unknown
-from driftstudy.metrics import costs, faded, probabilistic, rates, recovery
-from driftstudy.metrics.metric import Metric
-from driftstudy.metrics.outcome import Outcome, Periods
+from driftstudy.metrics import classification, costs, prequential, probabilistic, recovery
+from driftstudy.metrics.base import Metric, Outcome, Periods
 
 DEFAULT_METRIC = "prequential_accuracy"
 
@@ -18,8 +18,8 @@ def _faded(name: str, title: str, plain: Callable[[Outcome, Periods], Array], of
         name,
         f"prequential {title}",
         plain,
-        overall=partial(faded.mean, name),
-        over_time=partial(faded.curve, name),
+        overall=partial(prequential.mean, name),
+        over_time=partial(prequential.curve, name),
         curve_note="earlier rows fade",
         faded=True,
         of_positive=of_positive,
@@ -34,24 +34,24 @@ _per_drift = partial(
 )
 
 _BUILT_IN = (
-    Metric("accuracy", "accuracy", rates.accuracy),
-    _faded("prequential_accuracy", "accuracy", rates.accuracy),
-    _cost("prequential_std", "deviation of prequential accuracy over time", overall=faded.deviation, faded=True),
-    _faded("f_score", "F-score", rates.f_score, of_positive=True),
-    _faded("precision", "precision", rates.precision, of_positive=True),
-    _faded("recall", "recall", rates.recall, of_positive=True),
-    _faded("kappa", "kappa", rates.kappa),
+    Metric("accuracy", "accuracy", classification.accuracy),
+    _faded("prequential_accuracy", "accuracy", classification.accuracy),
+    _cost("prequential_std", "deviation of prequential accuracy over time", overall=prequential.deviation, faded=True),
+    _faded("f_score", "F-score", classification.f_score, of_positive=True),
+    _faded("precision", "precision", classification.precision, of_positive=True),
+    _faded("recall", "recall", classification.recall, of_positive=True),
+    _faded("kappa", "kappa", classification.kappa),
     _cost("seconds", "CPU seconds", overall=costs.seconds, unit="s"),
     Metric(
         "accuracy_with_first_batch",
         "mean accuracy over full batches, the first included",
-        overall=rates.accuracy_with_first_batch,
+        overall=classification.accuracy_with_first_batch,
         undefined="the method labelled no initial batch",
     ),
-    Metric("balanced_accuracy", "balanced accuracy", rates.balanced_accuracy),
-    Metric("g_mean", "G-mean", rates.g_mean),
-    Metric("kappa_temporal", "kappa-temporal", rates.kappa_temporal, undefined="the class never changes"),
-    Metric("kappa_m", "kappa-M", rates.kappa_m, undefined="the majority is never wrong"),
+    Metric("balanced_accuracy", "balanced accuracy", classification.balanced_accuracy),
+    Metric("g_mean", "G-mean", classification.g_mean),
+    Metric("kappa_temporal", "kappa-temporal", classification.kappa_temporal, undefined="the class never changes"),
+    Metric("kappa_m", "kappa-M", classification.kappa_m, undefined="the majority is never wrong"),
     _area("roc_auc", "ROC AUC", probabilistic.roc_auc),
     _area("average_precision", "average precision", probabilistic.average_precision),
     _loss("log_loss", "log loss", probabilistic.log_loss),
@@ -80,3 +80,29 @@ def find_metric(name: str, own: Iterable[Metric] = ()) -> Metric:
     if name not in known:
         raise unknown("metric", name, known)
     return known[name]
+
+
+# These say what a row of scores is about, in scores.csv and the tables beside it, so no metric may take their names.
+KEY_COLUMNS = (
+    *("stream", "labels", "method", "replicate", "sweep", "setting", "period", "family", "drift", "group", "note"),
+    *("labelling", "label_share", "delay", "delay_time", "mature"),
+)
+TEXT_COLUMNS = ("declined", "caveat", "positive", "undefined")
+_BETWEEN_REASONS = " | "
+
+
+def score_columns(metrics: Iterable[Metric] = METRICS.values()) -> list[str]:
+    return ["rows", *(metric.name for metric in metrics), *TEXT_COLUMNS]
+
+
+def write_reasons(reasons: Mapping[str, str]) -> str:
+    """Such as `roc_auc, brier: the method gives no probabilities | median_delay: no label arrived`."""
+    names = defaultdict(list)
+    for name, reason in reasons.items():
+        names[" ".join(reason.replace("|", "/").split())].append(name)
+    return _BETWEEN_REASONS.join(f"{', '.join(sharing)}: {reason}" for reason, sharing in names.items())
+
+
+def read_reasons(text: str) -> dict[str, str]:
+    parts = (part.partition(": ") for part in text.split(_BETWEEN_REASONS) if part)
+    return {name: reason for names, _, reason in parts for name in names.split(", ")}

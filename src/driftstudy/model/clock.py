@@ -6,7 +6,7 @@ import numpy as np
 
 from driftstudy.base.arrays import Array
 from driftstudy.base.durations import seconds_of
-from driftstudy.streams.steps import Span
+from driftstudy.streams.labelling import Span
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.model.pending import Waiting
-from driftstudy.streams.preparation import Preparation
+from driftstudy.streams.preprocessing import Preparation
 
 Labelled = list[tuple[Waiting, int]]
 

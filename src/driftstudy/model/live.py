@@ -15,7 +15,7 @@ import pandas as pd
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.errors import UserError
 from driftstudy.drift.findings import Diagnosis
-from driftstudy.evaluation.answers import checked_codes, checked_probabilities, probabilities_or_error, wants_of
+from driftstudy.evaluation.driver import checked_codes, checked_probabilities, probabilities_or_error, wants_of
 from driftstudy.evaluation.task import guarded
 from driftstudy.methods.adapters.base import Adapter
 from driftstudy.methods.learner import whole
@@ -24,11 +24,11 @@ from driftstudy.model.files import read_model, write_model
 from driftstudy.model.handover import Labelled, OpenStep, hand_over
 from driftstudy.model.pending import Pending, Waiting
 from driftstudy.model.samples import Samples
-from driftstudy.streams.buying import most_wanted
-from driftstudy.streams.preparation import Preparation
-from driftstudy.streams.reading.features import DataWarning
-from driftstudy.streams.reading.further import FurtherReader, Rows
-from driftstudy.streams.reading.label_files import key_texts
+from driftstudy.streams.active import most_wanted
+from driftstudy.streams.io.features import DataWarning
+from driftstudy.streams.io.further import FurtherReader, Rows
+from driftstudy.streams.io.label_files import key_texts
+from driftstudy.streams.preprocessing import Preparation
 
 
 @dataclass(eq=False, repr=False)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.errors import UserError
-from driftstudy.streams.reading.features import DataWarning
+from driftstudy.streams.io.features import DataWarning
 
 
 @dataclass(slots=True)

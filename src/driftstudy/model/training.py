@@ -10,7 +10,8 @@ import pandas as pd
 
 from driftstudy.base.arrays import UNLABELLED
 from driftstudy.base.errors import Declined, UserError
-from driftstudy.evaluation.loop import run_learner
+from driftstudy.base.seeds import USER_DATA, Seeds
+from driftstudy.evaluation.driver import run_learner
 from driftstudy.evaluation.task import Task, guarded
 from driftstudy.methods.learner import whole
 from driftstudy.methods.loading import check_method, is_method, load_class
@@ -19,15 +20,14 @@ from driftstudy.model.handover import OpenStep
 from driftstudy.model.live import Model
 from driftstudy.model.pending import Pending
 from driftstudy.model.samples import Samples
+from driftstudy.streams.io.dataset import interpret, read_table
+from driftstudy.streams.io.features import DataWarning, encode
+from driftstudy.streams.io.further import FurtherReader, Rows, row_index
 from driftstudy.streams.labelling import NEVER, Labelling, Schedule, make_schedule
 from driftstudy.streams.loading import configure
-from driftstudy.streams.preparation import Preparation
-from driftstudy.streams.reading.dataset import interpret, read_table
-from driftstudy.streams.reading.features import DataWarning, encode
-from driftstudy.streams.reading.further import FurtherReader, Rows, row_index
-from driftstudy.streams.seeding import USER_DATA, Seeds
+from driftstudy.streams.preprocessing import Preparation
 from driftstudy.streams.stream import Stream
-from driftstudy.study.direct import method_specs
+from driftstudy.study.evaluate import method_specs
 from driftstudy.study.schema.streams import reading_keys
 
 

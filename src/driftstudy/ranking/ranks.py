@@ -112,7 +112,7 @@ def rank_blocks(
         design = f"Scott-Knott {'with' if blocked else 'without'} blocks, alpha {alpha:g}"
         remarks += ["So few blocks cannot separate the methods, whatever they score."] * (not can_separate(fit, alpha))
     else:
-        from driftstudy.ranking.bootstrap import bootstrap_scott_knott
+        from driftstudy.ranking.scott_knott import bootstrap_scott_knott
 
         ranks, design = bootstrap_scott_knott(values), "Scott-Knott by bootstrap (0.01) and A12 (0.56)"
     if evidence.cells[table.columns].isna().any(axis=None):

@@ -5,12 +5,12 @@ from collections import defaultdict
 import pandas as pd
 
 from driftstudy.metrics.balance import common_positive_warning
-from driftstudy.metrics.columns import read_reasons
-from driftstudy.metrics.faded import short_stream_warning
-from driftstudy.metrics.metric import Metric
+from driftstudy.metrics.base import Metric
+from driftstudy.metrics.prequential import short_stream_warning
+from driftstudy.metrics.registry import read_reasons
 from driftstudy.reporting.results import Results, in_order
-from driftstudy.reporting.schema import Selection
 from driftstudy.reporting.wording import capitalised, listing, settings_text
+from driftstudy.study.schema.outputs import Selection
 
 ARCHIVED = "Made from archived scores."
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from driftstudy.base.errors import UserError
-from driftstudy.metrics.metric import Metric
+from driftstudy.metrics.base import Metric
 from driftstudy.ranking.blocks import count_of
 from driftstudy.ranking.paired import TESTS, Difference, paired_test
 from driftstudy.ranking.ranks import NOT_TESTED
@@ -24,8 +24,8 @@ from driftstudy.reporting.evidence import (
     why_untested,
 )
 from driftstudy.reporting.results import Results
-from driftstudy.reporting.schema import Claim, Selection
 from driftstudy.reporting.wording import directed, number, p_text
+from driftstudy.study.schema.outputs import Claim, Selection
 
 HOLDS, CONTRADICTED, INCONCLUSIVE = "holds", "contradicted", "inconclusive"
 AFTER_DRIFT = 400  # Rows after a drift in which a trace should peak.

@@ -1,13 +1,30 @@
-"""Reading and writing the result tables, in which a name such as `NA`, `007` or `=1+1` must stay that name."""
+"""Reading and writing the result tables, in which any name stays text, even for a spreadsheet."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
 
 from driftstudy.base.files import atomic
-from driftstudy.base.spreadsheets import guard, unguard
 from driftstudy.metrics.registry import METRICS
+
+_FORMULA = re.compile(r"'*[=+\-@\t\r].", re.DOTALL)
+_FIGURES = re.compile(r"[+-]\d[\d.,]*(e[+-]?\d+)?( ± [\d.]+)?")
+
+
+def looks_like_formula(text: str) -> bool:
+    return bool(_FORMULA.match(text)) and not _FIGURES.fullmatch(text)
+
+
+def guard(text: str) -> str:
+    """A leading apostrophe, the spreadsheets' own mark for text."""
+    return f"'{text}" if looks_like_formula(text) else text
+
+
+def unguard(text: str) -> str:
+    return text[1:] if text.startswith("'") and looks_like_formula(text[1:]) else text
+
 
 _NUMERIC = frozenset(
     {

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from driftstudy.metrics.metric import Metric
+from driftstudy.metrics.base import Metric
 from driftstudy.ranking.autocorrelation import FEWEST_PERIODS
 from driftstudy.ranking.blocks import Blocks, Unit, count_of
 from driftstudy.ranking.paired import TESTS, Difference, fewest_blocks, paired_test
 from driftstudy.ranking.ranks import DEPENDENT_BLOCKS, NOT_TESTED, Ranking, rank_blocks
-from driftstudy.reporting import schema
 from driftstudy.reporting.results import Results
 from driftstudy.reporting.wording import NOTHING, number, p_text
+from driftstudy.study.schema import outputs
 
 _CELL = ["stream", "labels", "method"]
 UNCONFIRMED = "The difference of this pair alone does not bear out the gap in rank."
@@ -25,9 +25,9 @@ UNITS: dict[Unit, str] = {
 }
 
 
-def independent(results: Results) -> schema.Ranking:
+def independent(results: Results) -> outputs.Ranking:
     """The design of verdicts and findings, whatever the study asks of its tables."""
-    return schema.Ranking(alpha=results.study.ranking.alpha)
+    return outputs.Ranking(alpha=results.study.ranking.alpha)
 
 
 def blocks_of(results: Results, rows: pd.DataFrame, metric: Metric, unit: Unit = "stream") -> Blocks:
@@ -44,7 +44,7 @@ def blocks_of(results: Results, rows: pd.DataFrame, metric: Metric, unit: Unit =
     return replace(blocks, unit="stream")
 
 
-def rank_rows(results: Results, rows: pd.DataFrame, metric: Metric, design: schema.Ranking) -> Ranking | None:
+def rank_rows(results: Results, rows: pd.DataFrame, metric: Metric, design: outputs.Ranking) -> Ranking | None:
     """None if there is no score. Raises `UserError` if the methods cannot be compared."""
     if rows[metric.name].isna().all():
         return None
@@ -60,7 +60,7 @@ def rank_rows(results: Results, rows: pd.DataFrame, metric: Metric, design: sche
 
 
 def compare_rows(
-    results: Results, rows: pd.DataFrame, method: str, other: str, metric: Metric, design: schema.Ranking
+    results: Results, rows: pd.DataFrame, method: str, other: str, metric: Metric, design: outputs.Ranking
 ) -> Difference:
     """Over the streams and labellings that both have a score for."""
     pair = rows[rows["method"].isin([method, other])].dropna(subset=metric.name)

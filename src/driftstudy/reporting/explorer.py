@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from driftstudy.metrics.registry import METRICS
-from driftstudy.reporting.figures.looks import method_looks
+from driftstudy.reporting.figures.styles import method_looks
 from driftstudy.reporting.results import Results
 from driftstudy.reporting.wording import directed, heading
 

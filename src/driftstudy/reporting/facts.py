@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from driftstudy.base.arrays import Array
 from driftstudy.metrics.balance import is_imbalanced
-from driftstudy.reporting.schema import Claim, FigureEntry, Published, Ranking, TableEntry
+from driftstudy.study.schema.outputs import Claim, FigureEntry, Published, Ranking, TableEntry
 
 
 class OmittedStream(BaseModel):

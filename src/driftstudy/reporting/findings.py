@@ -3,7 +3,7 @@
 import math
 
 from driftstudy.drift.findings import INPUTS, RULE, SHARES
-from driftstudy.metrics.metric import Metric
+from driftstudy.metrics.base import Metric
 from driftstudy.ranking.blocks import count_of
 from driftstudy.reporting.caveats import empty_cells, imbalance, positive_classes
 from driftstudy.reporting.evidence import UNCONFIRMED, confirmed, in_words

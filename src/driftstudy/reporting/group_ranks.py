@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 
 from driftstudy.base.errors import UserError
-from driftstudy.metrics.metric import Metric
+from driftstudy.metrics.base import Metric
 from driftstudy.reporting.caveats import stream_caveats
 from driftstudy.reporting.evidence import rank_rows
 from driftstudy.reporting.results import Results, in_order
-from driftstudy.reporting.schema import RankSet, Selection
 from driftstudy.reporting.wording import group_name
+from driftstudy.study.schema.outputs import RankSet, Selection
 
 COLUMNS = [
     *("set", "by", "group", "metric", "method", "rank", "mean", "blocks", "missing", "test", "note", "unit", "remarks"),

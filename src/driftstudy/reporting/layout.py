@@ -1,6 +1,11 @@
-"""The names of the files in a results folder, for the workflow to read without importing pandas."""
+"""A results folder: the names of its files, and its provenance. The workflow reads these without pandas."""
 
+import json
 from pathlib import Path
+from typing import Any
+
+from driftstudy.base.errors import UserError
+from driftstudy.base.files import write_text
 
 TEMPLATES = Path(__file__).with_name("templates")
 RECORD_FILES = (
@@ -17,3 +22,25 @@ RECORD_FILES = (
 ADDED_IN_FORMAT_2 = ("periods.csv", "drift.json")
 FINDINGS = "findings.txt"
 ANALYSIS_FILES = ("ranks.csv", "comparison.csv", "verdicts.csv", FINDINGS)
+
+
+# Format 1 lacks periods.csv, drift.json, class counts and dates, and has fewer curves and score columns.
+FORMAT_VERSION = 2
+
+
+def write_provenance(folder: Path, provenance: dict[str, Any]) -> None:
+    text = json.dumps({"format_version": FORMAT_VERSION, **provenance}, indent=1, ensure_ascii=False)
+    write_text(folder / "provenance.json", text + "\n")
+
+
+def read_provenance(folder: Path) -> dict[str, Any]:
+    try:
+        provenance: dict[str, Any] = json.loads((folder / "provenance.json").read_bytes())
+    except ValueError as error:
+        raise UserError(f"{folder / 'provenance.json'} is damaged ({error}). Restore it, or delete it.") from None
+    if provenance.get("format_version") not in range(1, FORMAT_VERSION + 1):
+        raise UserError(
+            f"{folder} is in format {provenance.get('format_version')}, and this driftstudy reads formats up to "
+            f"{FORMAT_VERSION}. Upgrade driftstudy."
+        )
+    return provenance

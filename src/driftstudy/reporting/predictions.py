@@ -11,7 +11,7 @@ from typing import Any
 from driftstudy.base.arrays import Array
 from driftstudy.base.errors import UserError
 from driftstudy.base.files import atomic
-from driftstudy.base.spreadsheets import looks_like_formula
+from driftstudy.reporting.csv_files import looks_like_formula
 from driftstudy.streams.stream import Stream
 
 

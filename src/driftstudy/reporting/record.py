@@ -9,7 +9,7 @@ import pandas as pd
 
 from driftstudy.base.files import atomic, write_text
 from driftstudy.reporting.csv_files import write_csv
-from driftstudy.reporting.provenance import write_provenance
+from driftstudy.reporting.layout import write_provenance
 from driftstudy.streams.labelling import LABELLING_COLUMNS
 
 _RUN_KEYS = ["stream", "labels", "method", "replicate"]

@@ -12,17 +12,16 @@ import pandas as pd
 
 from driftstudy.drift.findings import Diagnosis
 from driftstudy.methods.registry import is_floor
-from driftstudy.metrics.columns import TEXT_COLUMNS
-from driftstudy.metrics.metric import Metric
-from driftstudy.metrics.own import own_metric
-from driftstudy.metrics.registry import DEFAULT_METRIC, METRICS, find_metric
+from driftstudy.metrics.base import Metric
+from driftstudy.metrics.custom import own_metric
+from driftstudy.metrics.registry import DEFAULT_METRIC, METRICS, TEXT_COLUMNS, find_metric
 from driftstudy.reporting.csv_files import read_csv
 from driftstudy.reporting.facts import ComputingKeys, OmittedStream, StreamFacts, StudyKeys, SweepKeys
-from driftstudy.reporting.provenance import read_provenance
+from driftstudy.reporting.layout import read_provenance
 from driftstudy.reporting.published import read_published
-from driftstudy.reporting.schema import USUAL_METRICS, Selection
-from driftstudy.streams.drift_kinds import selected_values
 from driftstudy.streams.labelling import Labelling
+from driftstudy.streams.stream import selected_values
+from driftstudy.study.schema.outputs import USUAL_METRICS, Selection
 
 EVERYTHING = Selection()
 

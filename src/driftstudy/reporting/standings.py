@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import pandas as pd
 
 from driftstudy.base.errors import UserError
-from driftstudy.metrics.metric import Metric
+from driftstudy.metrics.base import Metric
 from driftstudy.ranking.paired import Difference
 from driftstudy.ranking.ranks import NOT_TESTED, Ranking
-from driftstudy.reporting import schema
-from driftstudy.reporting.comparison import rows_per_second
+from driftstudy.reporting.agreement import rows_per_second
 from driftstudy.reporting.evidence import compare_rows, independent, rank_rows
 from driftstudy.reporting.results import Results, in_order
 from driftstudy.reporting.wording import listing, number
+from driftstudy.study.schema import outputs
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def standings(results: Results, metric: Metric) -> tuple[list[Standing], list[st
 def against_floors(results: Results, labels: str, metric: Metric) -> tuple[bool, str] | None:
     """Whether a test puts the best method above every floor, and the sentence that says so. Unranked floors count."""
     ranked = [method.name for method in results.study.methods if method.ranked or method.name in results.floors]
-    rows = results.select(schema.Selection().narrowed(ranked, labels=[labels]))
+    rows = results.select(outputs.Selection().narrowed(ranked, labels=[labels]))
     try:
         ranking = rank_rows(results, rows, metric, _design(results))
     except UserError:
@@ -105,6 +105,6 @@ def stream_floors(results: Results, metric: Metric) -> list[str]:
     return notes
 
 
-def _design(results: Results) -> schema.Ranking:
+def _design(results: Results) -> outputs.Ranking:
     """A design that follows a paper is for that paper's tables alone."""
     return results.study.ranking if results.study.ranking.unit == "stream" else independent(results)

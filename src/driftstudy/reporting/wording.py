@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from driftstudy.metrics.metric import Metric
+from driftstudy.metrics.base import Metric
 from driftstudy.reporting.results import Results
-from driftstudy.reporting.schema import Selection
+from driftstudy.study.schema.outputs import Selection
 
 NOTHING = "–"
 _DECIMALS = {"%": 1, "s": 3, "rows": 0, "bytes": 0, "labels": 0}

@@ -1,19 +1,109 @@
 """Label availability as data: for each row, the row at which its label is revealed."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
+from numpy.random import Generator as Random
 
 from driftstudy.base.arrays import UNLABELLED, Array
-from driftstudy.base.durations import DURATION
+from driftstudy.base.durations import DURATION, seconds_of
 from driftstudy.base.errors import UserError
-from driftstudy.streams.buying import Buyer
-from driftstudy.streams.labelling_kinds import KINDS
-from driftstudy.streams.regions import find_regions
-from driftstudy.streams.steps import NEVER, Span, dates_for, span_in_words, span_later, step_starts
+from driftstudy.streams.active import Buyer, ByRank, Split, VariableUncertainty
+from driftstudy.streams.regions import by_region, find_regions
 from driftstudy.streams.stream import Stream
+
+Span = int | str
+NEVER = 2**62
+_DAY = 86_400
+
+
+def step_starts(stream: Stream, batch: Span, first: int = 0) -> Array:
+    """The first row of each step from row `first` on. Durations are counted from UTC midnight on the first day."""
+    if not isinstance(batch, str):
+        return np.arange(first, len(stream), batch)
+    times = dates_for(stream, batch)
+    if not seconds_of(batch):
+        raise UserError(f"A batch cannot last {batch}. Give a longer duration, or a number of rows.")
+    period = (times[first:] - times[0] // _DAY * _DAY) // seconds_of(batch)
+    return first + np.flatnonzero(np.diff(period, prepend=-1))
+
+
+def span_later(stream: Stream, rows: Array, times: Array | None, span: Span) -> Array:
+    """The row that is `span` after each of `rows`. A duration is added to `times`, and gives the last row by then."""
+    if not isinstance(span, str):
+        return rows + span
+    dates = dates_for(stream, span)
+    due = (dates if times is None else times) + seconds_of(span)
+    return np.where(due <= dates[-1], np.searchsorted(dates, due, side="right") - 1, NEVER)
+
+
+def dates_for(stream: Stream, duration: str) -> Array:
+    if not stream.dated or stream.times is None:
+        cause = "has no time column" if stream.times is None else "has plain numbers in its time column, not dates"
+        raise UserError(
+            f"The stream {stream.name!r} {cause}, so {duration} cannot be measured on it. Give a number of rows "
+            "instead, or name a column of dates with --time, or `time` in a study file."
+        )
+    return stream.times
+
+
+def span_in_words(span: Span) -> str:
+    """Such as `500 rows` or `7 days`."""
+    if isinstance(span, str):
+        number = span.rstrip("sminhdw")
+        unit = {"s": "second", "min": "minute", "h": "hour", "d": "day", "w": "week"}[span.removeprefix(number)]
+    else:
+        number, unit = f"{span:,}", "row"
+    return f"{number} {unit}{'' if number == '1' else 's'}"
+
+
+@dataclass(frozen=True)
+class Kind:
+    """
+    Attributes:
+        choose: From the stream, the amount and a seeded generator, a mask of the rows that get a label.
+        amount: What follows the colon: a share of the rows, the rows of an unscored initial step, or nothing.
+        title: How it reads in a table, with {} for the amount.
+        buyer: If the method chooses its labels as it goes, what asks for them among the rows that `choose` offers.
+    """
+
+    name: str
+    choose: Callable[[Stream, float, Random], Array]
+    amount: Literal["SHARE", "ROWS", ""]
+    title: str
+    needs_regions: bool = False
+    buyer: type[Buyer] | None = None
+
+
+def _all_rows(stream: Stream, amount: float, rng: Random) -> Array:
+    return np.ones(len(stream), dtype=bool)
+
+
+def _at_random(stream: Stream, share: float, rng: Random) -> Array:
+    return rng.random(len(stream)) < share
+
+
+def _first_rows(stream: Stream, rows: float, rng: Random) -> Array:
+    return np.arange(len(stream)) < rows
+
+
+_earliest = partial(by_region, earliest=True)
+_BUILT_IN = (
+    Kind("given", _all_rows, "", "all labels"),
+    Kind("uniform", _at_random, "SHARE", "{} of labels"),
+    Kind("nonuniform", by_region, "SHARE", "{} of labels, by region", needs_regions=True),
+    Kind("nonuniform-earliest", _earliest, "SHARE", "{} of labels, by region, earliest first", needs_regions=True),
+    Kind("initial", _first_rows, "ROWS", "labels for the first {} only"),
+    Kind("active", _all_rows, "SHARE", "{} of labels, chosen", buyer=ByRank),
+    Kind("active-variable", _all_rows, "SHARE", "{} of labels, chosen by uncertainty", buyer=VariableUncertainty),
+    Kind("active-split", _all_rows, "SHARE", "{} of labels, chosen by the split rule", buyer=Split),
+)
+KINDS = {kind.name: kind for kind in _BUILT_IN}
+
 
 __all__ = ["NEVER", "Labelling", "Schedule", "find_regions", "make_schedule", "step_bounds", "with_delay"]
 

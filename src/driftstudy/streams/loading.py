@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from driftstudy.base.errors import UserError, unknown
-from driftstudy.streams.scaling import to_unit_range
+from driftstudy.streams.preprocessing import to_unit_range
 from driftstudy.streams.stream import SCALINGS, Stream
 
 COMMON_KEYS = ("batch", "score_from", "positive", "scaling", "rows", "drifts")
@@ -96,7 +96,7 @@ def _public(loader: str, seed: int, keys: dict[str, Any]) -> Stream:
 
 
 def _file(file: str, seed: int, keys: dict[str, Any]) -> Stream:
-    from driftstudy.streams.reading.features import file_stream
+    from driftstudy.streams.io.features import file_stream
 
     return file_stream(file, **keys)
 

@@ -5,7 +5,7 @@ from numpy.random import Generator as Random
 
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.errors import UserError
-from driftstudy.streams.preparation import Preparation
+from driftstudy.streams.preprocessing import Preparation
 from driftstudy.streams.stream import Stream
 
 REGIONS_PER_CLASS = 5

@@ -1,6 +1,8 @@
 """A stream: rows in time order, with the facts that labelling, scoring and figures need."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -71,3 +73,11 @@ class Stream:
         for start, stop in self.categories:
             numeric[start:stop] = False
         return numeric
+
+
+UNKNOWN = "unknown"
+
+
+def selected_values(column: str, wanted: Sequence[Any]) -> list[Any]:
+    """The values that a `where` on this column matches. `drift: real` also takes in the user's own data."""
+    return [*wanted, UNKNOWN] if column == "drift" and "real" in wanted else list(wanted)

@@ -1,7 +1,7 @@
 """From a `RunSpec` to its `Run`. Every score that driftstudy prints comes through here."""
 
 from driftstudy.base.supervision import announce
-from driftstudy.evaluation.loop import Progress
+from driftstudy.evaluation.driver import Progress
 from driftstudy.evaluation.run import Run
 from driftstudy.evaluation.task import Task, make_task
 from driftstudy.evaluation.tuning import tuning_task

@@ -1,19 +1,28 @@
-"""From a study to the runs that it asks for."""
+"""From a study to the runs that it asks for, and the check of what its outputs select."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from driftstudy.base.errors import UserError
-from driftstudy.base.paths import short_path
+from driftstudy.base.errors import UserError, unknown
+from driftstudy.base.files import short_path
 from driftstudy.base.user_code import locate
 from driftstudy.methods.nesting import locate_nested
 from driftstudy.methods.registry import resolve_method
 from driftstudy.metrics.registry import METRICS
+from driftstudy.streams.stream import selected_values
 from driftstudy.study.schema.methods import MethodEntry, StreamOverride
 from driftstudy.study.schema.study import Study
-from driftstudy.study.specs import Bundle, MethodSpec, MetricSpec, Search, SweepSpec
-from driftstudy.study.stream_specs import StreamSpec
+from driftstudy.study.specs import (
+    Bundle,
+    MethodSpec,
+    MetricSpec,
+    Search,
+    StreamSpec,
+    SweepSpec,
+    grouping_columns,
+    resolve_stream,
+)
 
 
 def expand(study: Study, streams: Sequence[StreamSpec], folder: Path) -> list[Bundle]:
@@ -112,3 +121,18 @@ def _with_shared_searches(bundles: list[Bundle]) -> list[Bundle]:
 
 def _covers(names: list[str] | None, name: str) -> bool:
     return names is None or name in names
+
+
+def check_selections(study: Study, folder: Path, labellings: set[str]) -> None:
+    streams = [resolve_stream(entry, folder) for entry in study.streams]
+    rows = [
+        {"stream": stream.name, "labels": labels, **grouping_columns(stream.facts(), labels)}
+        for stream in streams
+        for labels in labellings
+    ]
+    limits = study.published.limits if study.published else []
+    for part in [*(study.tables or []), *(study.figures or []), *study.ranking.sets, *limits, *study.claims]:
+        for column, values in part.filters().items():
+            known = {row[column] for row in rows}
+            if stray := [value for value in values if known.isdisjoint(selected_values(column, [value]))]:
+                raise UserError(f"In `where`: {unknown(column, stray[0], sorted(map(str, known)))}")

@@ -6,11 +6,11 @@ import pandas as pd
 
 from driftstudy.base.arrays import Array
 from driftstudy.base.errors import UserError
-from driftstudy.base.spreadsheets import unguard
 from driftstudy.ranking.columns import ScoreColumns, find_columns
-from driftstudy.streams.reading.columns import ColumnReader
-from driftstudy.streams.reading.formats import read_file
-from driftstudy.streams.reading.table import RawTable
+from driftstudy.reporting.csv_files import unguard
+from driftstudy.streams.io.columns import ColumnReader
+from driftstudy.streams.io.formats import read_file
+from driftstudy.streams.io.table import RawTable
 
 
 def read_scores(

@@ -6,18 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from driftstudy.base.errors import UserError
-from driftstudy.base.keys import validated
+from driftstudy.base.validation import validated
 from driftstudy.evaluation.scoring import score
 from driftstudy.metrics.registry import DEFAULT_METRIC, METRICS
 from driftstudy.reporting.csv_files import read_csv
-from driftstudy.reporting.provenance import read_provenance
+from driftstudy.reporting.layout import read_provenance
 from driftstudy.study.execution import execute, prepare
 from driftstudy.study.expansion import expand
 from driftstudy.study.locations import find_archive
 from driftstudy.study.schema.files import read_keys
 from driftstudy.study.schema.study import Study
-from driftstudy.study.specs import RunSpec
-from driftstudy.study.stream_specs import resolve_stream
+from driftstudy.study.specs import RunSpec, resolve_stream
 
 TOLERANCE = 0.5  # Between machines. A score whose replicates range wider than CHAOTIC may fall anywhere in that range.
 CHAOTIC = 1.0

@@ -7,7 +7,7 @@ from sklearn.semi_supervised import LabelSpreading
 from support import hide, step_through
 
 from driftstudy import UserError, make_learner
-from driftstudy.evaluation.loop import run_learner
+from driftstudy.evaluation.driver import run_learner
 from driftstudy.streams.labelling import Schedule
 
 HOUR = 3600.0

@@ -7,11 +7,11 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from driftstudy.ranking.blocks import count_of
 from driftstudy.reporting.caveats import metric_caveats
-from driftstudy.reporting.figures.looks import DASHES, method_looks
 from driftstudy.reporting.figures.style import COLUMN, Drawing, NothingToDrawError, add_legend, wrapped
+from driftstudy.reporting.figures.styles import DASHES, method_looks
 from driftstudy.reporting.results import Results
-from driftstudy.reporting.schema import FigureEntry
 from driftstudy.reporting.wording import directed, heading, scope
+from driftstudy.study.schema.outputs import FigureEntry
 
 
 def budget(results: Results, entry: FigureEntry) -> Drawing:

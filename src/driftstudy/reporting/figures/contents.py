@@ -10,9 +10,8 @@ import matplotlib
 from driftstudy.base.files import slug
 from driftstudy.reporting.caveats import stream_caveats
 from driftstudy.reporting.figures.style import COLUMN, Drawing, NothingToDrawError, add_caveats, rc_params
-from driftstudy.reporting.kinds import FIGURE_KINDS
 from driftstudy.reporting.results import Results
-from driftstudy.reporting.schema import FigureEntry
+from driftstudy.study.schema.outputs import FIGURE_KINDS, FigureEntry
 
 _NO_GLYPH = "No installed font has some characters of its names, which show as boxes. The tables have the names."
 

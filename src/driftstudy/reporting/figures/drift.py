@@ -8,11 +8,11 @@ from matplotlib.figure import Figure
 
 from driftstudy.drift.findings import INPUTS, RULE, SHARES, Diagnosis
 from driftstudy.reporting.facts import StreamFacts
-from driftstudy.reporting.figures.looks import BLUE, RED, SILVER
 from driftstudy.reporting.figures.style import PAGE, Drawing, NothingToDrawError, wrapped
+from driftstudy.reporting.figures.styles import BLUE, RED, SILVER
 from driftstudy.reporting.figures.timeline import mark_timeline
 from driftstudy.reporting.results import Results
-from driftstudy.reporting.schema import FigureEntry
+from driftstudy.study.schema.outputs import FigureEntry
 
 _KINDS = (RULE, SHARES, INPUTS)
 

@@ -7,14 +7,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from driftstudy.metrics.metric import Metric
+from driftstudy.metrics.base import Metric
 from driftstudy.reporting.caveats import metric_caveats, sweep_notes
-from driftstudy.reporting.figures.looks import COLOURS, DASHES, method_looks
 from driftstudy.reporting.figures.style import COLUMN, PAGE, Drawing, NothingToDrawError, add_legend, wrapped
+from driftstudy.reporting.figures.styles import COLOURS, DASHES, method_looks
 from driftstudy.reporting.figures.timeline import mark_found, mark_timeline
 from driftstudy.reporting.results import Results
-from driftstudy.reporting.schema import FigureEntry
 from driftstudy.reporting.wording import capitalised, directed, heading
+from driftstudy.study.schema.outputs import FigureEntry
 
 HEIGHT = 2.3
 MARKS = 6  # On each line, so that lines differ by more than colour.

@@ -11,11 +11,11 @@ from driftstudy.ranking.friedman import friedman_nemenyi
 from driftstudy.ranking.ranks import NOT_TESTED
 from driftstudy.reporting.caveats import metric_caveats
 from driftstudy.reporting.evidence import UNITS, blocks_of, independent, rank_rows
-from driftstudy.reporting.figures.looks import BLACK, BLUE, SILVER, method_looks
 from driftstudy.reporting.figures.style import COLUMN, PAGE, Drawing, NothingToDrawError, add_legend, wrapped
+from driftstudy.reporting.figures.styles import BLACK, BLUE, SILVER, method_looks
 from driftstudy.reporting.results import Results, in_order
-from driftstudy.reporting.schema import FigureEntry
 from driftstudy.reporting.wording import NOTHING, capitalised, directed, heading, listing, number, p_text, scope
+from driftstudy.study.schema.outputs import FigureEntry
 
 
 def critical_difference(results: Results, entry: FigureEntry) -> Drawing:

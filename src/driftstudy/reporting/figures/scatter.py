@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 
 from driftstudy.reporting.figures.gif import Animation
 from driftstudy.reporting.figures.lines import series
-from driftstudy.reporting.figures.looks import COLOURS, MARKERS
 from driftstudy.reporting.figures.style import COLUMN, Drawing, NothingToDrawError, add_legend
+from driftstudy.reporting.figures.styles import COLOURS, MARKERS
 from driftstudy.reporting.results import Results
-from driftstudy.reporting.schema import FigureEntry
+from driftstudy.study.schema.outputs import FigureEntry
 
 MOST_PANELS = 3  # Methods beside the truth.
 

@@ -8,7 +8,7 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 
 from driftstudy.reporting.figures.gif import Animation
-from driftstudy.reporting.figures.looks import SLATE
+from driftstudy.reporting.figures.styles import SLATE
 
 COLUMN, PAGE = 3.5, 7.2  # Widths in inches.
 

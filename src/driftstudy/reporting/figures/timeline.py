@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from driftstudy.drift.findings import Diagnosis
 from driftstudy.reporting.facts import StreamFacts
-from driftstudy.reporting.figures.looks import SLATE
+from driftstudy.reporting.figures.styles import SLATE
 
 
 def mark_timeline(stream: StreamFacts, axes: Axes) -> str:

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from driftstudy.reporting.agreement import measure_limit
 from driftstudy.reporting.caveats import ARCHIVED, caveats, stream_caveats
 from driftstudy.reporting.claims import claim_caveats
-from driftstudy.reporting.comparison import measure_limit
 from driftstudy.reporting.results import EVERYTHING, Results
 from driftstudy.reporting.tables.scores import CHAOTIC
 from driftstudy.reporting.tables.table import Table

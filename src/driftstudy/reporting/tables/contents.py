@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from driftstudy.ranking.paired import fewest_blocks
-from driftstudy.reporting.kinds import TABLE_KINDS
 from driftstudy.reporting.results import Results
-from driftstudy.reporting.schema import Column, TableEntry
 from driftstudy.reporting.tables import agreement, setup
 from driftstudy.reporting.tables.drift import drift_table
 from driftstudy.reporting.tables.summary import summary_table
 from driftstudy.reporting.tables.table import Table
+from driftstudy.study.schema.outputs import TABLE_KINDS, Column, TableEntry
 
 # Added to every study that has something to put in them.
 _ALWAYS: dict[str, Callable[[Results], Table]] = {

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from driftstudy.metrics.metric import Metric
+from driftstudy.metrics.base import Metric
 from driftstudy.ranking.blocks import count_of
 from driftstudy.ranking.paired import TESTS, Difference, holm
 from driftstudy.reporting.caveats import caveats
 from driftstudy.reporting.evidence import UNITS, compare_rows, independent, interval, level, why_untested
 from driftstudy.reporting.results import Results, in_order
-from driftstudy.reporting.schema import TableEntry
 from driftstudy.reporting.tables.table import Table
 from driftstudy.reporting.wording import NOTHING, directed, group_name, group_title, listing, number, scope
+from driftstudy.study.schema.outputs import TableEntry
 
 INCONCLUSIVE = "inconclusive"
 

@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from driftstudy.base.files import slug
-from driftstudy.base.spreadsheets import guard
+from driftstudy.reporting.csv_files import guard
 from driftstudy.reporting.tables.table import Table, is_number
 
 ROWS_PER_FLOAT = 40  # A longer table would run off the page, and booktabs alone cannot break one.

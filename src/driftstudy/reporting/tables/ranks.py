@@ -6,9 +6,9 @@ from driftstudy.reporting.caveats import caveats
 from driftstudy.reporting.evidence import UNITS
 from driftstudy.reporting.group_ranks import NOT_RANKED
 from driftstudy.reporting.results import Results
-from driftstudy.reporting.schema import TableEntry
 from driftstudy.reporting.tables.table import Table
 from driftstudy.reporting.wording import NOTHING, directed, group_title, listing, scope
+from driftstudy.study.schema.outputs import TableEntry
 
 
 def ranks_table(results: Results, entry: TableEntry) -> Table:

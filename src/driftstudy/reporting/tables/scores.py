@@ -4,14 +4,14 @@ import math
 
 import pandas as pd
 
-from driftstudy.metrics.metric import Metric
+from driftstudy.metrics.base import Metric
 from driftstudy.metrics.registry import DEFAULT_METRIC
+from driftstudy.reporting.agreement import rows_per_second
 from driftstudy.reporting.caveats import caveats, sweep_notes
-from driftstudy.reporting.comparison import rows_per_second
 from driftstudy.reporting.results import Results, in_order
-from driftstudy.reporting.schema import TableEntry
 from driftstudy.reporting.tables.table import Table
 from driftstudy.reporting.wording import NOTHING, heading, number, scope
+from driftstudy.study.schema.outputs import TableEntry
 
 CHAOTIC = 1.0  # A range over replicates of more percentage points than this is shown.
 

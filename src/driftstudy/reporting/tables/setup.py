@@ -7,9 +7,9 @@ from typing import Any
 from driftstudy.reporting.caveats import stream_caveats
 from driftstudy.reporting.facts import StreamFacts
 from driftstudy.reporting.results import Results, in_order
-from driftstudy.reporting.schema import TableEntry
 from driftstudy.reporting.tables.table import Table
 from driftstudy.reporting.wording import directed, number, settings_text
+from driftstudy.study.schema.outputs import TableEntry
 
 MOST_SHARES = 4  # Of more classes, only the largest and the smallest share are shown.
 

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from driftstudy.base.arrays import Array
-from driftstudy.base.keys import Count, Keys, Name, listed
-from driftstudy.streams.generators.generator import Generator, Size, Whole, choose, numbered
+from driftstudy.base.validation import Count, Keys, Name, listed
+from driftstudy.streams.generators.base import Generator, Size, Whole, choose, numbered
 from driftstudy.streams.stream import Stream
 
 Sizes = Annotated[list[Size], BeforeValidator(listed), Field(min_length=1)]

@@ -7,8 +7,8 @@ from numpy.random import Generator as Random
 from pydantic import Field
 
 from driftstudy.base.arrays import Array
-from driftstudy.base.keys import Count
-from driftstudy.streams.generators.generator import Generator, Probability, Whole, numbered
+from driftstudy.base.validation import Count
+from driftstudy.streams.generators.base import Generator, Probability, Whole, numbered
 from driftstudy.streams.stream import Stream
 
 

@@ -17,16 +17,15 @@ from pydantic import Field
 
 from driftstudy.base.arrays import UNLABELLED
 from driftstudy.base.errors import UserError
-from driftstudy.base.keys import Count
 from driftstudy.base.seeds import derive_seed
 from driftstudy.base.user_code import load_object
-from driftstudy.streams.drift_kinds import UNKNOWN
-from driftstudy.streams.generators.generator import Generator
-from driftstudy.streams.reading.categories import categorise
-from driftstudy.streams.reading.dataset import read_dataset
-from driftstudy.streams.reading.features import encode
-from driftstudy.streams.reading.memory import to_frame
-from driftstudy.streams.stream import Stream
+from driftstudy.base.validation import Count
+from driftstudy.streams.generators.base import Generator
+from driftstudy.streams.io.categories import categorise
+from driftstudy.streams.io.dataset import read_dataset
+from driftstudy.streams.io.features import encode
+from driftstudy.streams.io.memory import to_frame
+from driftstudy.streams.stream import UNKNOWN, Stream
 
 Pair = tuple[Any, Any]
 _SEED = re.compile(r"seed(_\w+)?|random_state")  # River has seed_model and seed_sample, for example.

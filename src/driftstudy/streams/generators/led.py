@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator as Random
 
 from driftstudy.base.arrays import Array
-from driftstudy.streams.generators.generator import Probability
+from driftstudy.streams.generators.base import Probability
 from driftstudy.streams.generators.sequence import ConceptSequence, Input
 
 SEGMENTS, COLUMNS = 7, 24

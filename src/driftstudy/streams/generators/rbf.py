@@ -8,8 +8,8 @@ from numpy.random import Generator as Random
 from pydantic import Field, model_validator
 
 from driftstudy.base.arrays import Array
-from driftstudy.base.keys import Count
-from driftstudy.streams.generators.generator import Generator, Probability, Whole, choose, numbered
+from driftstudy.base.validation import Count
+from driftstudy.streams.generators.base import Generator, Probability, Whole, choose, numbered
 from driftstudy.streams.stream import Stream
 
 

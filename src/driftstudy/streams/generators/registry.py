@@ -1,11 +1,14 @@
 """The generators that a study can name. Each is imported on first use, so a stream depends only on its own."""
 
 from collections.abc import Mapping
+from itertools import combinations
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
+
 from driftstudy.base.errors import unknown
-from driftstudy.streams.generators.generator import Generator
+from driftstudy.streams.generators.base import Generator
 from driftstudy.streams.stream import Stream
 
 GENERATORS = {
@@ -40,3 +43,13 @@ def build(name: str, keys: Mapping[str, Any]) -> Generator:
 
 def generate(name: str, seed: int, **keys: Any) -> Stream:
     return build(name, keys).make(seed)
+
+
+def severities(generator: str, seed: int, draws: int = 1_000_000, **keys: Any) -> list[dict[str, object]]:
+    """A row per pair of concepts, and none where concepts are no rules. Inputs have no balancing or noise."""
+    kind = generator_class(generator)
+    labels = kind.concept_labels(seed, draws, **keys)
+    return [
+        {"generator": kind.title, "concept_a": a, "concept_b": b, "percent": 100 * np.mean(labels[a] != labels[b])}
+        for a, b in combinations(labels, 2)
+    ]

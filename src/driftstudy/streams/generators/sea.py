@@ -3,7 +3,7 @@
 from numpy.random import Generator as Random
 
 from driftstudy.base.arrays import Array
-from driftstudy.streams.generators.generator import Probability
+from driftstudy.streams.generators.base import Probability
 from driftstudy.streams.generators.sequence import Input, RuleSequence
 
 

@@ -9,9 +9,9 @@ from numpy.random import Generator as Random
 from pydantic import Field, model_validator
 
 from driftstudy.base.arrays import Array
-from driftstudy.base.keys import Count
-from driftstudy.streams.generators.generator import Generator, Whole, numbered, one_message
-from driftstudy.streams.scaling import to_unit_range
+from driftstudy.base.validation import Count
+from driftstudy.streams.generators.base import Generator, Whole, numbered, one_message
+from driftstudy.streams.preprocessing import to_unit_range
 from driftstudy.streams.stream import Stream
 
 

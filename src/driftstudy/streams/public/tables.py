@@ -9,9 +9,9 @@ from typing import Any
 
 import pandas as pd
 
+from driftstudy.streams.io.dataset import read_dataset
+from driftstudy.streams.io.features import DataWarning, encode
 from driftstudy.streams.public.parsing import arff_parts, unzipped
-from driftstudy.streams.reading.dataset import read_dataset
-from driftstudy.streams.reading.features import DataWarning, encode
 from driftstudy.streams.stream import Stream
 
 

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, TypeAdapter, ValidationError, model_validator
 
 from driftstudy.base.durations import is_duration, seconds_of
-from driftstudy.base.keys import Count, Keys, Name, Names, listed
 from driftstudy.base.user_code import locate
-from driftstudy.metrics.metric import Metric as Described
-from driftstudy.metrics.own import own_metric
+from driftstudy.base.validation import Count, Keys, Name, Names, listed
+from driftstudy.metrics.base import Metric as Described
+from driftstudy.metrics.custom import own_metric
 from driftstudy.metrics.registry import find_metric
 from driftstudy.streams.labelling import Labelling
 

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from driftstudy.base.errors import UserError
-from driftstudy.base.keys import validated
+from driftstudy.base.validation import validated
 from driftstudy.study.schema.study import Study
 
 MOST_BYTES, MOST_VALUES, DEEPEST = 1_000_000, 100_000, 40

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
-from driftstudy.base.keys import Count, Keys, Name, Names, listed
+from driftstudy.base.validation import Count, Keys, Name, Names, listed
 from driftstudy.metrics.registry import DEFAULT_METRIC
 from driftstudy.study.schema.common import Batch, Decide, Labels
 

@@ -1,4 +1,4 @@
-"""An entry of `streams`."""
+"""An entry of `streams`, with the keys that say how to read a user's own data."""
 
 import os
 import re
@@ -8,14 +8,49 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
-from driftstudy.base.keys import validated
+from driftstudy.base.validation import validated
 from driftstudy.streams.catalogue import CATALOGUE, Entry, find_entry, require_entry
-from driftstudy.streams.generators.generator import Generator
+from driftstudy.streams.generators.base import Generator
 from driftstudy.streams.generators.registry import GENERATORS, build, generator_class, is_imported
+from driftstudy.streams.io.files import is_pattern, stream_name
 from driftstudy.streams.loading import COMMON_KEYS, own_keys
-from driftstudy.streams.reading.files import is_pattern, stream_name
 from driftstudy.study.schema.common import Batch, Count, Keys, Name, listed
-from driftstudy.study.schema.reading import ReadingKeys
+
+
+def _paths_as_text(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_paths_as_text(entry) for entry in value]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _spellings(value: Any) -> Any:
+    return {column: listed(own) for column, own in value.items()} if isinstance(value, dict) else listed(value)
+
+
+Columns = Annotated[list[int | str], BeforeValidator(listed)]
+PathText = Annotated[str, Field(min_length=1)]
+Paths = Annotated[PathText | Annotated[list[PathText], Field(min_length=1)], BeforeValidator(_paths_as_text)]
+
+
+class ReadingKeys(Keys):
+    file: Paths | None = None
+    label_file: Paths | None = None
+    label_key: Name | None = None
+    target: int | str | None = None
+    header: bool | None = None
+    time: int | str | None = None
+    time_format: str | None = None
+    arrival: int | str | None = None
+    ignore: Columns | None = None
+    nominal: Columns | None = None
+    missing: Annotated[list[str] | dict[str, list[str]], BeforeValidator(_spellings)] | None = None
+    delimiter: Name | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    skip: Annotated[int, Field(ge=0)] | None = None
+    sheet: str | None = None
+    one_hot_limit: Annotated[int, Field(ge=0)] | None = None
+
 
 KEYS_OF_KIND = {
     "catalogue": ("day_starts",),

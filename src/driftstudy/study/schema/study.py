@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from driftstudy.base.errors import unknown
-from driftstudy.base.keys import Keys, Name, Names, listed
-from driftstudy.evaluation.settings import FADING
+from driftstudy.base.validation import Keys, Name, Names, listed
+from driftstudy.metrics.base import FADING
 from driftstudy.metrics.registry import find_metric
-from driftstudy.reporting.schema import Claim, FigureEntry, Output, Published, Ranking, TableEntry
 from driftstudy.streams.labelling import with_delay
 from driftstudy.study.schema.common import Batch, Decide, Delay, Labels, OwnMetric, require_unique
 from driftstudy.study.schema.methods import ExtraRun, MethodEntry, Sweep, Tuning
+from driftstudy.study.schema.outputs import Claim, FigureEntry, Output, Published, Ranking, TableEntry
 from driftstudy.study.schema.streams import StreamEntry
 
 Fading = Annotated[float, Field(gt=0, le=1)]

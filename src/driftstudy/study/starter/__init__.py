@@ -9,7 +9,7 @@ from typing import Any
 
 from driftstudy.base.errors import UserError
 from driftstudy.base.files import write_text
-from driftstudy.streams.seeding import USER_DATA, Seeds
+from driftstudy.base.seeds import USER_DATA, Seeds
 
 _LABELS = ["given", "uniform:0.5", "uniform:0.2"]
 _TUNED_SHARE = 0.2
@@ -41,11 +41,11 @@ def _for_file(data: Path, options: dict[str, Any]) -> dict[str, str]:
     import numpy as np
 
     from driftstudy.evaluation.tuning import judged_rows, tuning_task
+    from driftstudy.streams.io.dataset import read_dataset
+    from driftstudy.streams.io.features import encode
+    from driftstudy.streams.io.files import stream_name
     from driftstudy.streams.labelling import Labelling, step_bounds
     from driftstudy.streams.loading import configure
-    from driftstudy.streams.reading.dataset import read_dataset
-    from driftstudy.streams.reading.features import encode
-    from driftstudy.streams.reading.files import stream_name
 
     stream = configure(encode(read_dataset(data, **options), data.name), score_from=_TUNED_SHARE)
     try:

@@ -12,9 +12,8 @@ from functools import cache
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-from driftstudy.base.files import sha256
+from driftstudy.base.files import sha256, short_path
 from driftstudy.base.import_digests import IMPORT_ROOT
-from driftstudy.base.paths import short_path
 
 OURS = "package:"  # Begins the name of a file of driftstudy's own, wherever that is installed.
 

@@ -9,8 +9,7 @@ from typing import Any, ClassVar
 
 from driftstudy.base.files import slug
 from driftstudy.reporting.layout import ANALYSIS_FILES
-from driftstudy.study.specs import Bundle, MetricSpec, Search
-from driftstudy.study.stream_specs import StreamSpec
+from driftstudy.study.specs import Bundle, MetricSpec, Search, StreamSpec
 
 
 @dataclass(eq=False, kw_only=True)

@@ -44,8 +44,7 @@ def run_job(kind: str, output: Path, log: Path) -> None:
 
 
 def check_plan() -> None:
-    from driftstudy.base.errors import UserError
-    from driftstudy.base.messages import plain_warnings
+    from driftstudy.base.errors import UserError, plain_warnings
     from driftstudy.study.workflow.preflight import preflight
 
     plain_warnings()

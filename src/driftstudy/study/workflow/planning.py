@@ -6,17 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from driftstudy.base.errors import UserError
-from driftstudy.base.paths import short_path
+from driftstudy.base.files import short_path
 from driftstudy.methods.registry import METHODS, lacks
 from driftstudy.reporting.layout import ADDED_IN_FORMAT_2, RECORD_FILES, TEMPLATES
 from driftstudy.streams.labelling import Labelling
-from driftstudy.study.expansion import expand, metric_specs
+from driftstudy.study.expansion import check_selections, expand, metric_specs
 from driftstudy.study.locations import ARCHIVES, RESULTS, find_archive
-from driftstudy.study.ownership import file_identity, refusal_to_overwrite, require_same_computation
+from driftstudy.study.overwrite import file_identity, refusal_to_overwrite, require_same_computation
 from driftstudy.study.schema.study import Study
-from driftstudy.study.selections import check_selections
-from driftstudy.study.specs import Bundle
-from driftstudy.study.stream_specs import StreamSpec, resolve_stream
+from driftstudy.study.specs import Bundle, StreamSpec, resolve_stream
 from driftstudy.study.workflow import job as jobs
 from driftstudy.study.workflow.dependence import file_name
 from driftstudy.study.workflow.plan import Plan

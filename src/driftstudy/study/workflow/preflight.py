@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from driftstudy.base.import_digests import IMPORT_ROOT
+from driftstudy.base.seeds import Seeds
 from driftstudy.base.supervision import announce
 from driftstudy.metrics.registry import METRICS
 from driftstudy.streams.labelling import Labelling, step_bounds
-from driftstudy.streams.seeding import Seeds
 from driftstudy.streams.storage import load_replicate
 from driftstudy.streams.stream import Stream
 from driftstudy.study.specs import MethodSpec
@@ -47,7 +47,7 @@ def check_settings(plan: Plan) -> None:
                 announce(f"The learner {method.name!r}, as it was loaded,")
                 check_method(method.target, method.params)
     for function in {metric.function for job in plan.pending_of(ScoreJob) for metric in job.own_metrics}:
-        from driftstudy.metrics.own import check_own
+        from driftstudy.metrics.custom import check_own
 
         announce(f"The metric {function}, as it was loaded,")
         check_own(function)

@@ -8,7 +8,7 @@ from pathlib import Path
 from driftstudy.base.array_files import stored_facts
 from driftstudy.base.errors import UserError
 from driftstudy.base.files import remove
-from driftstudy.study.ownership import refusal_to_overwrite
+from driftstudy.study.overwrite import refusal_to_overwrite
 from driftstudy.study.schema.files import read_study
 from driftstudy.study.schema.study import Study
 from driftstudy.study.workflow.job import LearnerJob

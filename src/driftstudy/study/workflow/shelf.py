@@ -13,8 +13,7 @@ from functools import cache
 from pathlib import Path
 
 from driftstudy.base.files import PARTIAL, atomic, write_text
-from driftstudy.evaluation.run import Run
-from driftstudy.evaluation.run_files import load_run, save_run
+from driftstudy.evaluation.run import Run, load_run, save_run
 from driftstudy.study.workflow.dependence import Dependence
 
 

@@ -10,13 +10,12 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from driftstudy.base.errors import UserError
+from driftstudy.base.errors import UserError, plain_warnings, printable
 from driftstudy.base.files import PARTIAL, remove, sha256
-from driftstudy.base.keys import validated
-from driftstudy.base.messages import plain_warnings, printable
+from driftstudy.base.validation import validated
 from driftstudy.reporting.layout import FINDINGS
 from driftstudy.study.locations import WORKFLOW, find_study
-from driftstudy.study.ownership import refusal_to_overwrite
+from driftstudy.study.overwrite import refusal_to_overwrite
 from driftstudy.study.schema.files import read_study
 from driftstudy.study.schema.study import Study
 from driftstudy.study.workflow.lock import lock_study

@@ -12,8 +12,8 @@ from driftstudy.base.arrays import UNLABELLED
 from driftstudy.base.errors import Declined, UserError, unknown
 from driftstudy.evaluation.decisions import decided
 from driftstudy.evaluation.scoring import scored_rows
+from driftstudy.reporting.layout import read_provenance
 from driftstudy.reporting.predictions import Predicted
-from driftstudy.reporting.provenance import read_provenance
 from driftstudy.streams.storage import load_replicate
 from driftstudy.study.workflow.shelf import Shelf
 

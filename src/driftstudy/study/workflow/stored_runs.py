@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from driftstudy.base.import_digests import imported_files
-from driftstudy.evaluation.run_files import RUN_FORMAT, save_run
+from driftstudy.evaluation.run import RUN_FORMAT, save_run
 from driftstudy.evaluation.task import Task
 from driftstudy.methods.learner import Learner
 from driftstudy.study.execution import execute

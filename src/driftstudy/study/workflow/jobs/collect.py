@@ -4,10 +4,9 @@ import platform
 
 from driftstudy.base.array_files import save_facts
 from driftstudy.base.import_digests import IMPORT_ROOT, files_digest
-from driftstudy.metrics.columns import score_columns
+from driftstudy.metrics.registry import score_columns
 from driftstudy.reporting.record import write_record
-from driftstudy.study.measuring import all_metrics
-from driftstudy.study.stream_specs import grouping_columns
+from driftstudy.study.specs import all_metrics, grouping_columns
 from driftstudy.study.workflow.context import Context
 from driftstudy.study.workflow.dependence import OURS, installed
 from driftstudy.study.workflow.job import CollectJob

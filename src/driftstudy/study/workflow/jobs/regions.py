@@ -1,8 +1,8 @@
 """Cluster each replicate of a stream for nonuniform labelling, once for all methods."""
 
 from driftstudy.base.array_files import array_writer
+from driftstudy.base.seeds import Seeds
 from driftstudy.streams.regions import find_regions
-from driftstudy.streams.seeding import Seeds
 from driftstudy.streams.storage import load_replicate
 from driftstudy.study.workflow.context import Context
 from driftstudy.study.workflow.job import RegionsJob

@@ -1,34 +1,12 @@
 """Write report.html, with its pictures and its plotting library inside it."""
 
-import base64
-from typing import Any
-
-import jinja2
-from plotly.offline import get_plotlyjs
-
 from driftstudy.base.array_files import save_facts
-from driftstudy.base.files import write_text
-from driftstudy.reporting.document import document
-from driftstudy.reporting.explorer import explorer_data
-from driftstudy.reporting.layout import TEMPLATES
+from driftstudy.reporting.report import write_report
 from driftstudy.reporting.results import Results
 from driftstudy.study.workflow.context import Context
 from driftstudy.study.workflow.job import ReportJob
 
 
 def main(job: ReportJob, context: Context) -> None:
-    def embedded(figure: dict[str, Any]) -> str:
-        kind = "gif" if figure["animated"] else "png"
-        picture = (context.folder / "figures" / f"{figure['file']}.{kind}").read_bytes()
-        return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
-
-    results = Results(context.folder, job.settings)
-    content = document(results, context.facts(job.tables), context.facts(job.figures))
-    source, script = ((TEMPLATES / name).read_text(encoding="utf-8") for name in ("report.html", "report.js"))
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    page = environment.from_string(source).render(
-        content, embedded=embedded, explorer=explorer_data(results), plotly=get_plotlyjs(), script=script
-    )
-    write_text(context.folder / "report.html", page)
+    write_report(Results(context.folder, job.settings), context.facts(job.tables), context.facts(job.figures))
     save_facts(context.output, None)

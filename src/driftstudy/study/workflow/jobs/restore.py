@@ -5,8 +5,7 @@ from pathlib import Path
 
 from driftstudy.base.array_files import save_facts
 from driftstudy.base.files import atomic, remove
-from driftstudy.reporting.layout import RECORD_FILES
-from driftstudy.reporting.provenance import read_provenance, write_provenance
+from driftstudy.reporting.layout import RECORD_FILES, read_provenance, write_provenance
 from driftstudy.study.workflow.context import Context
 from driftstudy.study.workflow.job import RestoreJob
 

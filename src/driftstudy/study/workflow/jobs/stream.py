@@ -1,6 +1,6 @@
 """Generate every replicate of a stream, or read it."""
 
-from driftstudy.streams.seeding import Seeds
+from driftstudy.base.seeds import Seeds
 from driftstudy.streams.storage import save_replicates
 from driftstudy.study.workflow.context import Context
 from driftstudy.study.workflow.job import StreamJob

@@ -23,7 +23,7 @@ def main(job: TuneJob, context: Context) -> None:
         }
         # Only now, so that no trial rests on the metrics' code.
         from driftstudy.evaluation.scoring import score_rows
-        from driftstudy.study.measuring import load_metric
+        from driftstudy.study.specs import load_metric
 
         metric, rows = load_metric(search.objective), []
         for labels, task in tasks.items():

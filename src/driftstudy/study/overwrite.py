@@ -1,0 +1,77 @@
+"""Whether a results folder or an archive is this study's, and holds what this study would compute."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from driftstudy.base.errors import UserError
+from driftstudy.base.validation import validated
+from driftstudy.reporting.layout import read_provenance
+from driftstudy.study.locations import shipped_studies
+from driftstudy.study.schema.study import Study
+
+_SHIPPED = "shipped:"
+_COMPUTING_KEYS = (
+    *("seed", "replicates", "fading", "streams", "labels", "delays", "batch"),
+    *("methods", "tuning", "sweeps", "extra_runs", "own_metrics"),
+)
+_ONLY_SHOWN = {"title", "latex_title", "ranked", "minutes"}
+
+
+def file_identity(study_file: Path | None) -> str:
+    """How provenance names a study file, without saying where the package or the working folder is."""
+    if not study_file:
+        return ""
+    shipped = (name for name, path in shipped_studies().items() if path.resolve() == study_file.resolve())
+    return next((_SHIPPED + name for name in shipped), os.path.relpath(study_file.resolve()))
+
+
+def refusal_to_overwrite(folder: Path, study: Study, study_file: Path | None) -> str:
+    """Why `study` may not replace the record in `folder`, or "" if it may.
+
+    A study is its file, however much that is edited. Where the record's file is gone or was never noted, the study is
+    taken for the same one if they have a stream and a method in common.
+    """
+    if study.overwrite or study.from_archive or not (folder / "provenance.json").is_file():
+        return ""
+    provenance, mine = read_provenance(folder), file_identity(study_file)
+    theirs = provenance.get("study_file")
+    if theirs is None and (shipped := shipped_studies().get(study.name)) and _is_shipped_archive(folder, shipped):
+        theirs = _SHIPPED + study.name
+    if theirs == mine != "" or not _differing_keys(provenance["study"], study):
+        return ""
+    related = all(
+        {entry["name"] for entry in provenance["study"][key]} & {entry.name for entry in getattr(study, key)}
+        for key in ("streams", "methods")
+    )
+    if related and not (theirs and (theirs.startswith(_SHIPPED) or Path(theirs).is_file())):
+        return ""
+    owner = f" ({theirs.replace(_SHIPPED, 'the shipped ', 1)})" if theirs else ""
+    return (
+        f"{folder} belongs to another study{owner} with the name {study.name!r}. Give this one its own `name`, "
+        "or replace that one's results by adding `--config overwrite=true`."
+    )
+
+
+def require_same_computation(archive: Path, study: Study) -> None:
+    if differing := _differing_keys(read_provenance(archive)["study"], study):
+        raise UserError(
+            f"The archive {archive} was computed with other {', '.join(f'`{key}`' for key in differing)} than this "
+            "study has. Put those keys back, or run the study without from_archive."
+        )
+
+
+def _is_shipped_archive(folder: Path, shipped: Path) -> bool:
+    return folder.resolve() == (shipped.parents[1] / "results" / "archive" / folder.name).resolve()
+
+
+def _differing_keys(recorded: dict[str, Any], study: Study) -> list[str]:
+    theirs = _computing_keys(validated(Study, recorded, "The recorded study"))
+    return [key for key, value in _computing_keys(study).items() if value != theirs[key]]
+
+
+def _computing_keys(study: Study) -> dict[str, Any]:
+    keys = study.model_dump(mode="json", include=set(_COMPUTING_KEYS), exclude_none=True)
+    for part in ("streams", "methods", "own_metrics"):
+        keys[part] = [{key: value for key, value in entry.items() if key not in _ONLY_SHOWN} for entry in keys[part]]
+    return {key: keys.get(key) for key in _COMPUTING_KEYS}
