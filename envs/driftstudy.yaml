@@ -8,6 +8,7 @@ dependencies:
       - annotated-types==0.8.0
       - argparse-dataclass==2.0.0
       - certifi==2026.10.19.post1
+      - chardet==7.8.0
       - charset-normalizer==3.5.3
       - cloudpickle==3.1.3
       - configargparse==1.10.2
@@ -35,7 +36,6 @@ dependencies:
       - pillow==13.0.0
       - platformdirs==4.16.0
       - plotly==7.3.0
-      - pooch==1.9.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pydantic-core==2.50.5
