@@ -39,7 +39,7 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setenv("DRIFTSTUDY_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("DRIFTSTUDY_OFFLINE")
-    monkeypatch.setattr("driftstudy.streams.fetching.PAUSES", (0, 0, 0))
+    monkeypatch.setattr("driftstudy.streams.downloads.PAUSES", (0, 0, 0))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as http:
         http.faults, http.requests, http.cache = [], 0, tmp_path / "cache"
         http.file = lambda served="a.txt": PublicFile(
@@ -64,7 +64,7 @@ def test_a_download_is_kept_for_offline_use(server, served, monkeypatch):
 
 @pytest.mark.parametrize("faults", [[503, 429, 500], ["cut", "cut"], ["stall"]])
 def test_a_passing_failure_is_tried_again(server, faults, monkeypatch, capsys):
-    monkeypatch.setattr("driftstudy.streams.fetching.TIMEOUT", 2 if "stall" in faults else 60)
+    monkeypatch.setattr("driftstudy.streams.downloads.TIMEOUT", 2 if "stall" in faults else 60)
     server.faults = list(faults)
     assert server.file().read() == CONTENT
     assert (server.requests, kept(server)) == (len(faults) + 1, ["a.txt"])

@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 from scipy.stats import chi2_contingency, ks_2samp
 
-from driftstudy.streams.generators.hyperplane import Hyperplane
-from driftstudy.streams.generators.rbf import Centroids, MovingRbf
+from driftstudy.streams.generators.moving import Centroids, Hyperplane, MovingRbf
 from driftstudy.streams.generators.registry import generate
 
 ROWS, LEVEL = 20_000, 1e-4

@@ -1,4 +1,4 @@
-"""The generators that a study can name. Each is imported on first use, so a stream depends only on its own."""
+"""The generators that a study can name. Each is imported on first use."""
 
 from collections.abc import Mapping
 from itertools import combinations
@@ -12,14 +12,14 @@ from driftstudy.streams.generators.base import Generator
 from driftstudy.streams.stream import Stream
 
 GENERATORS = {
-    "sine": "sine:Sine",
-    "sea": "sea:Sea",
-    "stagger": "stagger:Stagger",
-    "agrawal": "agrawal:Agrawal",
-    "led": "led:Led",
-    "hyperplane": "hyperplane:Hyperplane",
-    "rbf": "rbf:MovingRbf",
-    "clusters": "clusters:MovingClusters",
+    "sine": "concepts:Sine",
+    "sea": "concepts:Sea",
+    "stagger": "concepts:Stagger",
+    "agrawal": "concepts:Agrawal",
+    "led": "concepts:Led",
+    "hyperplane": "moving:Hyperplane",
+    "rbf": "moving:MovingRbf",
+    "clusters": "moving:MovingClusters",
 }
 
 
