@@ -86,7 +86,8 @@ _PROJECTS |= {"JGroups": "jgroups", "npm": "npm"}
 
 def _sequence(title: str, gradual: bool) -> Entry:
     family = title[:-1]
-    recipe = {"generator": family.lower(), "concepts": [*_SEQUENCES[title]], "drift_width": GRADUAL_WIDTH * gradual}
+    width = GRADUAL_WIDTH if gradual else 0
+    recipe = {"generator": family.lower(), "concepts": [*_SEQUENCES[title]], "drift_width": width}
     credit = "MOA's generator, in Soares and Minku's sequence"
     if gradual:
         return Entry(f"{title.lower()}-gradual", f"{title} gradual", family, "gradual", credit, recipe)
@@ -111,13 +112,13 @@ def _level_iw(name: str) -> Entry:
 
 def _generated(title: str, drift: str, credit: str, **keys: Any) -> Entry:
     name, family = title.lower().replace(" ", "-"), title.split()[0]
-    return Entry(name, title, family, drift, f"{credit}, as in MOA", {"generator": family.lower(), **keys})
+    recipe = {"generator": family.lower(), "scaling": "robust", **keys}
+    return Entry(name, title, family, drift, f"{credit}, as in MOA", recipe)
 
 
 def _real(name: str, title: str, credit: str, loader: str, *files: str, **keys: Any) -> Entry:
-    """Columns are standardised from earlier rows, unless `scaling` says otherwise."""
-    recipe = {"public": loader, "scaling": "standard", **keys}
-    return Entry(name, title, title, "real", credit, recipe, (files,), ("one_hot_limit",) * ("one_hot_limit" in keys))
+    options = ("one_hot_limit",) if "one_hot_limit" in keys else ()
+    return Entry(name, title, title, "real", credit, {"public": loader, "scaling": "robust", **keys}, (files,), options)
 
 
 def _insects(variant: str) -> Entry:
@@ -158,7 +159,7 @@ _ENTRIES = [
     *(_defects(project) for project in _PROJECTS),
     _real("covertype", "Covertype", "Blackard and Dean 1999", "numeric:covertype", "covtype.csv"),
     _real("gas", "Gas", "Vergara and others 2012", "numeric:gas", *(f"batch{n}.dat" for n in range(1, 7))),
-    _real("spam", "Spam", "Katakis, Tsoumakas and Vlahavas 2010", "numeric:zipped_arff", "Spam.zip", scaling="none"),
+    _real("spam", "Spam", "Katakis, Tsoumakas and Vlahavas 2010", "numeric:zipped_arff", "Spam.zip"),
     _real(
         "ozone",
         "Ozone",
@@ -196,7 +197,7 @@ _ENTRIES = [
         "airlines.arff",
         one_hot_limit=_FEWER_THAN_AIRPORTS,
     ),
-    _real("elec-full", "Elec full", "Harries 1999", "numeric:elec", "elecNorm.arff", scaling="none"),
+    _real("elec-full", "Elec full", "Harries 1999", "numeric:elec", "elecNorm.arff"),
     _real(
         "outdoor-full",
         "Outdoor full",
@@ -204,7 +205,6 @@ _ENTRIES = [
         "numeric:outdoor",
         "outdoorStream.data",
         "outdoorStream.labels",
-        scaling="none",
     ),
     _real(
         "rialto-full",
@@ -212,7 +212,6 @@ _ENTRIES = [
         "Losing, Hammer and Wersing 2016",
         "numeric:zipped_arff",
         "Rialto.zip",
-        scaling="none",
         note="The label is the row number modulo 10, so a learner that counts rows needs no features.",
     ),
 ]
