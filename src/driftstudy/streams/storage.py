@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import astuple, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from driftstudy.base.array_files import array_writer, as_array
-from driftstudy.streams.stream import ROW_ARRAYS, Stream
+from driftstudy.streams.stream import ROW_ARRAYS, Column, Stream
 
 FORMAT = 2  # Format 1 had no number, and kept only the first replicate's facts.
 
@@ -26,6 +26,11 @@ def save_replicates(path: Path, replicates: Iterable[Stream]) -> None:
                     if first is None or facts[name] is not getattr(first, name):
                         write(f"{name}{index}", facts[name])
                     del facts[name]
+            facts["described"] = [astuple(column) for column in stream.described]
+            facts["logged"] = list(stream.logged)
+            if first is None:  # Only files have logged columns, and their replicates share them.
+                for position, probabilities in enumerate(stream.logged.values()):
+                    write(f"logged{position}", probabilities)
             write(f"facts{index or ''}", as_array(facts))
             first = stream if first is None else first
 
@@ -38,6 +43,8 @@ def load_replicate(path: Path, replicate: int) -> Stream:
         for name in ROW_ARRAYS:
             if key := next((key for key in (f"{name}{replicate}", f"{name}0") if key in stored), None):
                 facts.setdefault(name, stored[key])
+        facts["logged"] = {name: stored[f"logged{position}"] for position, name in enumerate(facts.get("logged", ()))}
+    facts["described"] = tuple(Column(*column) for column in facts.get("described", ()))
     return Stream(**facts)
 
 

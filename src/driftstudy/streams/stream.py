@@ -9,7 +9,24 @@ import numpy as np
 from driftstudy.base.arrays import Array
 
 SCALINGS = ("standard", "robust", "range", "none")
-ROW_ARRAYS = ("X", "y", "segment", "regions", "arrival", "file_rows", "times", "arrival_times", "codes")
+ROW_ARRAYS = ("X", "y", "segment", "regions", "arrival", "file_rows", "times", "arrival_times", "codes", "ids", "costs")
+GAP_LEVEL = "(missing)"
+
+
+@dataclass(frozen=True)
+class Column:
+    """An input as its owner knows it: a number in `X[:, start]`, or a category in the indicators `X[:, start:stop]`.
+
+    Attributes:
+        levels: A category's level names, by indicator. None for a number.
+        large: Whether the category is held in `codes[:, start]` instead, as indexes of `levels`.
+    """
+
+    name: str
+    start: int
+    stop: int
+    levels: tuple[str, ...] | None = None
+    large: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +50,14 @@ class Stream:
         checksums: SHA-256 of each file read.
         large_categories: The names of the categories that have too many levels to be one-hot coded in `X`.
         codes: For each row, its level of each of those, numbered from 0.
+        described: The columns, if whatever made the stream described them. Read `columns` instead.
+        ids: For each row, its value of the `index` column.
+        score_until: The last row that is scored, or None for all.
+        too_young: How many rows that leaves out by default, as the slowest class's labels could not yet have come.
+        costs: For each row, the cost of a miss and of a false alarm.
+        logged: By column name, a production model's probabilities: a row for each row, with NaN where it gave none.
+        otherwise: The class that a row is assumed to have once it is this old with no label. `y` then has that class
+            for such rows, while `arrival` and `arrival_times` stay those of real labels alone.
     """
 
     name: str
@@ -57,15 +82,49 @@ class Stream:
     dated: bool = False
     large_categories: tuple[str, ...] = ()
     codes: Array | None = None
+    described: tuple[Column, ...] = ()
+    ids: Array | None = None
+    score_until: int | None = None
+    too_young: int = 0
+    costs: Array | None = None
+    logged: dict[str, Array] = field(default_factory=dict)
+    otherwise: tuple[int, int | str] | None = None
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """The inputs, each in one piece. A generator names its indicators `category=level`.
+
+        >>> stream = Stream("s", np.eye(3), np.arange(3), tuple("abc"), ("age", "car=a", "car=b"), ((1, 3),))
+        >>> [(column.name, column.levels) for column in stream.columns]
+        [('age', None), ('car', ('a', 'b'))]
+        """
+        if self.described:
+            return self.described
+        names = self.features or tuple(f"column {index}" for index in range(self.X.shape[1]))
+        columns = [Column(names[index], index, index + 1) for index in np.flatnonzero(self.numeric_columns()).tolist()]
+        for start, stop in self.categories:
+            name = names[start].partition("=")[0]
+            levels = tuple(level.removeprefix(f"{name}=") for level in names[start:stop])
+            columns.append(Column(name, start, stop, levels))
+        columns.sort(key=lambda column: column.start)
+        if self.codes is not None:
+            for index, name in enumerate(self.large_categories):
+                levels = tuple(f"level {code}" for code in range(self.codes[:, index].max(initial=0) + 1))
+                columns.append(Column(name, index, index + 1, levels, large=True))
+        return tuple(columns)
 
     def head(self, rows: int) -> "Stream":
         """The first rows as a stream of their own, with nothing derived from the later ones."""
         cut = {name: values[:rows] for name in ROW_ARRAYS if (values := getattr(self, name)) is not None}
         drifts = tuple(drift for drift in self.drifts if drift < rows)
-        return replace(replace(self, **cut), score_from=0, drifts=drifts, regions=None)
+        logged = {name: probabilities[:rows] for name, probabilities in self.logged.items()}
+        head = replace(replace(self, **cut), score_from=0, drifts=drifts, regions=None, logged=logged)
+        if self.score_until is None or self.score_until >= len(head) - 1:
+            return replace(head, score_until=None, too_young=0)
+        return replace(head, too_young=min(self.too_young, len(head) - 1 - self.score_until))
 
     def numeric_columns(self) -> Array:
         """A mask of the columns that are not indicators of a category."""

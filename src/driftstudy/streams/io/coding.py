@@ -8,6 +8,7 @@ import numpy as np
 from driftstudy.base.arrays import Array
 from driftstudy.streams.io.dataset import Dataset
 from driftstudy.streams.io.table import check_size
+from driftstudy.streams.stream import GAP_LEVEL, Column
 
 GAP = -1
 
@@ -32,19 +33,23 @@ class Coding:
 
     def __init__(self, dataset: Dataset) -> None:
         names: list[str] = []
-        large, self._places = [], []
+        large, columns, self._places = [], [], []
         for column in dataset.features:
             levels = column.categories.names if column.categories else None
             if levels is None:
                 own = [column.name]
+                columns.append(Column(column.name, len(names), len(names) + 1))
             elif len(levels) > dataset.one_hot_limit:
                 own = []
+                columns.append(Column(column.name, len(large), len(large) + 1, (GAP_LEVEL, *levels), large=True))
                 large.append(column.name)
             else:
-                own = [f"{column.name}={level}" for level in [*levels, *["(missing)"] * bool(column.missing)]]
+                shown = (*levels, GAP_LEVEL) if column.missing else tuple(levels)
+                own = [f"{column.name}={level}" for level in shown]
+                columns.append(Column(column.name, len(names), len(names) + len(own), shown))
             self._places.append(_Place(len(names), len(own), None if levels is None else len(levels)))
             names += own
-        self.names, self.large = tuple(names), tuple(large)
+        self.names, self.large, self.columns = tuple(names), tuple(large), tuple(columns)
         self.spans = tuple((p.start, p.start + p.width) for p in self._places if p.levels is not None and p.width)
 
     def apply(self, features: Sequence[Array], order: Array) -> tuple[Array, Array]:

@@ -44,4 +44,5 @@ def encode(dataset: Dataset, name: str) -> Stream:
         dated=dataset.dated,
         large_categories=coding.large,
         codes=codes if coding.large else None,
+        described=coding.columns,
     )
