@@ -58,6 +58,7 @@ class Stream:
         logged: By column name, a production model's probabilities: a row for each row, with NaN where it gave none.
         otherwise: The class that a row is assumed to have once it is this old with no label. `y` then has that class
             for such rows, while `arrival` and `arrival_times` stay those of real labels alone.
+        seed_name: The name that its labellings are seeded by, if it is a built-in stream that was read on its own.
     """
 
     name: str
@@ -89,6 +90,7 @@ class Stream:
     costs: Array | None = None
     logged: dict[str, Array] = field(default_factory=dict)
     otherwise: tuple[int, int | str] | None = None
+    seed_name: str = ""
 
     def __len__(self) -> int:
         return len(self.y)
