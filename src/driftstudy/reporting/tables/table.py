@@ -3,6 +3,21 @@
 import re
 from dataclasses import dataclass, field, replace
 
+from driftstudy.base.files import slug
+
+
+def table_id(name: str) -> str:
+    """What a link to a table points at, in the paper and the report.
+
+    >>> table_id("versus"), figure_id("7")
+    ('table-versus', 'figure-7')
+    """
+    return f"table-{slug(name)}"
+
+
+def figure_id(name: str) -> str:
+    return f"figure-{slug(name)}"
+
 
 def is_number(name: str) -> bool:
     """A table or figure called `7` or `XIII` keeps that number, as in the paper that it regenerates."""
@@ -15,6 +30,10 @@ class Table:
 
     In a `grouped` table the first column names a group of rows, and is shown once per group. A line is drawn
     above each group, and above each row in `rules`.
+
+    `notes` are caveats, and `comments` say how the table compares with the published one. `published` holds the
+    published figure of a cell, and `links` the id of what a cell points at, each as (row, column, text). A `trivial`
+    table, such as one of nothing but rank 1, is written to its files and left out of the documents.
     """
 
     caption: str
@@ -27,6 +46,10 @@ class Table:
     grouped: bool = False
     name: str = ""
     rules: list[int] = field(default_factory=list)
+    comments: list[str] = field(default_factory=list)
+    published: list[tuple[int, int, str]] = field(default_factory=list)
+    links: list[tuple[int, int, str]] = field(default_factory=list)
+    trivial: bool = False
 
     def __post_init__(self) -> None:
         self.notes = list(dict.fromkeys(self.notes))

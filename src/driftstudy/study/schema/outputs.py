@@ -1,6 +1,6 @@
-"""The keys of a study file that say what to report: rankings, tables, figures, published figures and claims."""
+"""The keys of a study file that say what to report: rankings, tables, figures, published figures, claims, outline."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -46,6 +46,7 @@ FIGURE_KINDS = {
     "standings": Kind("figures.overview:standings"),
     "budget": Kind("figures.budget:budget"),
     "drift": Kind("figures.drift:drift", ("stream",)),
+    "agreement": Kind("figures.agreement:agreement"),
 }
 
 
@@ -53,19 +54,25 @@ Column = Literal[
     "stream", "labels", "family", "drift", "group", "labelling", "label_share", "delay", "delay_time", "mature"
 ]
 Where = dict[Column, Annotated[list[str | float], BeforeValidator(listed)]]
+Texts = Annotated[list[str], BeforeValidator(listed)]
 USUAL_METRICS = ("prequential_accuracy", "f_score", "precision", "recall", "kappa")
 
 
 class Selection(Keys):
+    """`stand_ins` maps a method to another, whose scores take the place of its own on the streams that it ran."""
+
     where: Where = Field(default={})
     methods: Names | None = None
+    stand_ins: dict[Name, Name] = Field(default={})
 
     def filters(self) -> dict[str, list[Any]]:
         """The values that each column of a chosen score may have."""
         return dict(self.where.items())
 
     def narrowed(self, methods: list[str] | None = None, **columns: list[Any]) -> "Selection":
-        return Selection.model_construct(where=self.filters() | columns, methods=methods or self.methods)
+        return Selection.model_construct(
+            where=self.filters() | columns, methods=methods or self.methods, stand_ins=self.stand_ins
+        )
 
 
 class RankSet(Selection):
@@ -85,12 +92,15 @@ class Ranking(Keys):
 
 
 class Output(Selection):
+    """`text` is the study's own remark, which follows the computed sentences below the table or figure."""
+
     kinds: ClassVar[Mapping[str, Kind]]
     noun: ClassVar[str]
 
     name: Name
     kind: str
     caption: str | None = None
+    text: str | None = None
     metric: Name | None = None
     sweeps: Names | None = None
 
@@ -139,6 +149,14 @@ class Limit(Selection):
     limit: Annotated[float, Field(ge=0)]
 
 
+class Reason(Selection):
+    """Why the chosen cells of the published `tables` are missed. It is printed only beside a miss."""
+
+    reason: str
+    tables: Names | None = None
+    settings: Names | None = None
+
+
 class Published(Keys):
     citation: Name
     scores: Name | None = None
@@ -146,6 +164,7 @@ class Published(Keys):
     severity: Name | None = None
     average: Literal["mean", "median"] = "mean"
     limits: list[Limit] = Field(default=[])
+    reasons: list[Reason] = Field(default=[])
 
 
 _CLAIM_NEEDS = {
@@ -159,7 +178,18 @@ _CLAIM_NEEDS = {
 
 
 class Claim(Selection):
+    """Entries with the same `claim` are readings of one claim. One that is `ours` is not the published paper's.
+
+    Twins are generated streams with the same generator and concepts, such as a stream and its gradual form.
+    """
+
     claim: str
+    reading: str | None = None
+    ours: bool = False
+    text: str | None = None
+    tables: Names | None = None
+    figures: Names | None = None
+    twins: Literal["apart", "once"] = "apart"
     test: Literal["ranks_first", "beats", "robust", "less_sensitive", "better_at_best", "peaks_at_drifts"]
     method: Name | None = None
     other: Name | None = None
@@ -173,3 +203,27 @@ class Claim(Selection):
         if absent := [key for key in _CLAIM_NEEDS[self.test] if getattr(self, key) is None]:
             raise ValueError(f"the test {self.test} needs {' and '.join(absent)}")
         return self
+
+
+class Section(Keys):
+    """A part of the paper and the report. `number` is its number in the paper that the study regenerates."""
+
+    title: Name
+    number: Name | None = None
+    text: Texts = Field(default=[])
+    tables: Names | None = None
+    figures: Names | None = None
+    sections: list["Section"] = Field(default=[])
+    appendix: bool = False
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if any(section.sections for section in self.sections):
+            raise ValueError("an outline has two levels at most")
+        return self
+
+
+def all_sections(outline: Sequence[Section]) -> Iterator[Section]:
+    for section in outline:
+        yield section
+        yield from section.sections
