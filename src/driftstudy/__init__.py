@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from driftstudy.api import check, diagnose, evaluate, make_learner, read_stream
     from driftstudy.base.arrays import UNLABELLED
-    from driftstudy.base.errors import Declined, LearnerError, UserError
+    from driftstudy.base.errors import DataWarning, Declined, LearnerError, UserError
     from driftstudy.methods.learner import Learner
     from driftstudy.model import Model, load, train
     from driftstudy.ranking.ranks import Ranking, rank
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "UNLABELLED",
+    "DataWarning",
     "Declined",
     "Learner",
     "LearnerError",
@@ -31,13 +32,20 @@ __all__ = [
     "train",
 ]
 
-# Imported on first use, lightest first, so that the command line and each job load only what they need.
-_HOMES = ("base.errors", "base.arrays", "streams.stream", "methods.learner", "ranking.ranks", "api", "model")
+# Imported on first use, so that the command line and each job load only what they need.
+_HOMES = {
+    "base.errors": ("DataWarning", "Declined", "LearnerError", "UserError"),
+    "base.arrays": ("UNLABELLED",),
+    "streams.stream": ("Stream",),
+    "methods.learner": ("Learner",),
+    "ranking.ranks": ("Ranking", "rank"),
+    "api": ("check", "diagnose", "evaluate", "make_learner", "read_stream"),
+    "model": ("Model", "load", "train"),
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name in __all__:
-        for home in _HOMES:
-            if hasattr(module := import_module(f"driftstudy.{home}"), name):
-                return getattr(module, name)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"driftstudy.{home}"), name)
     raise AttributeError(f"module 'driftstudy' has no attribute {name!r}")

@@ -17,7 +17,6 @@ from driftstudy.evaluation.checks import Battery, Outcome
 from driftstudy.methods import loading
 from driftstudy.methods.learner import Learner
 from driftstudy.metrics.base import FADING
-from driftstudy.metrics.registry import METRICS
 from driftstudy.streams.io.dataset import read_dataset
 from driftstudy.streams.io.features import DataWarning, encode
 from driftstudy.streams.io.memory import is_files, listed_streams
@@ -71,7 +70,7 @@ def evaluate(
         methods: One or a list of: a built-in name, "module:Class", a class, an object, or a function that makes one.
             To name them or set parameters, give a mapping such as {"small": ("osnn", {"centres": 20})}.
         labels: Labellings, such as "uniform:0.1" or "initial:400+delay:50".
-        decide: How probabilities become classes: "own", "balanced", or a threshold on the positive class.
+        decide: How probabilities become classes: "own", "balanced", "alerts:0.01", "cost", or a threshold.
         metrics: Your own, as functions or "file.py:function". The built-in ones are always there.
     """
     listed = listed_streams(streams)
@@ -81,14 +80,14 @@ def evaluate(
         found,
         _methods(methods),
         [labels] if isinstance(labels, str) else list(labels),
-        [metric for metric in chosen if metric.name not in METRICS],
+        chosen,
         replicates=replicates,
         seed=seed,
         batch=batch,
         fading=fading,
         decide=decide,
     )
-    rows, cautions = [], evaluation.warnings(list(METRICS.values()))
+    rows, cautions = [], evaluation.warnings()
     for result in evaluation.results():
         if isinstance(result, LearnerError):
             raise result
@@ -120,7 +119,7 @@ def _read(source: Any, y: ArrayLike | None, labelled: bool | None, options: dict
         found = find_stream(source if isinstance(source, str) else {"file": source}, **options)
         if "file" in found.recipe:
             found = replace(found, recipe=found.recipe | {"labelled": labelled})
-        stream = found.load(Seeds(1, found.seed_name, 0).rows)
+        stream = replace(found.load(Seeds(1, found.seed_name, 0).rows), seed_name=found.seed_name)
         return replace(stream, y=np.full(len(stream), UNLABELLED)) if labelled is False else stream
     keys, common = reading_keys("read_stream", options)
     return configure(encode(read_dataset(source, y, labelled=labelled, **keys), options.get("name", "data")), **common)

@@ -67,9 +67,9 @@ def test_a_rule_that_does_not_fit_gives_no_scores(pair, rule, message):
     assert score_rows(*pair, np.arange(2), METRICS["accuracy"], decide=rule) is None
 
 
-@pytest.mark.parametrize("rule", [0, 1, 30, True, "best", [0.5]])
+@pytest.mark.parametrize("rule", [0, 1, 30, True, "best", [0.5], "alerts", "alerts:1", "alerts:5%"])
 def test_a_bad_rule_is_refused(rule):
-    with pytest.raises(ValidationError, match="own, balanced, or a threshold"):
+    with pytest.raises(ValidationError, match="own, balanced, cost, alerts:SHARE or a threshold"):
         TypeAdapter(Decide).validate_python(rule)
 
 
@@ -135,4 +135,4 @@ def test_warnings(rows, positive, metric, expected):
 
 
 def test_imbalance():
-    assert [is_imbalanced(counts) for counts in ([80, 20], [79, 21], [50, 50, 0], [5, 40, 40], [])] == [1, 0, 0, 1, 0]
+    assert [is_imbalanced(counts) for counts in ([75, 25], [74, 26], [50, 50, 0], [5, 40, 40], [])] == [1, 0, 0, 1, 0]

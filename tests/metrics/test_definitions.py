@@ -26,6 +26,9 @@ def by_scikit_learn(truth, probabilities, positive):
         "g_mean": 100 * gmean(peer.recall_score(truth, predictions, average=None)),
         "roc_auc": 100 * peer.roc_auc_score(wanted, chances),
         "average_precision": 100 * peer.average_precision_score(wanted, chances),
+        "plain_precision": 100 * precision,
+        "plain_recall": 100 * recall,
+        "plain_f_score": 100 * f_score,
         "log_loss": peer.log_loss(truth, probabilities),
         "brier": sum(map(peer.brier_score_loss, wanted.T, chances.T)),
     }, {
@@ -65,6 +68,25 @@ def test_only_scored_rows_count():
     clean = score(*made(truth[known], None, probabilities[known]))
     assert gappy.rows == known.sum()
     assert gappy.values | {"labels_used": 0} == pytest.approx(clean.values | {"labels_used": 0})
+
+
+def test_no_row_after_score_until_counts_nor_one_that_the_production_model_left_empty():
+    logged = np.full((10, 2), 0.5)
+    logged[2] = np.nan
+    scores = score(*made([0, 1] * 5, [0, 1, 1, 1, 0, 0, 1, 0, 1, 0], score_until=5, logged={"score": logged}))
+    assert (scores.rows, scores.values["accuracy"]) == (5, 80)
+
+
+def test_cost_prices_each_error_by_its_own_row():
+    costs = np.array([[100, 1], [200, 2], [300, 3], [400, 4]], dtype=float)
+    assert score(*made([1, 1, 0, 0], [0, 1, 1, 0], costs=costs)).values["cost"] == (100 + 3) / 4
+    assert score(*made([1, 1, 0, 0], [0, 1, 1, 0], costs=costs, positive=0)).values["cost"] == (1 + 300) / 4
+    assert score(*made([1, 0], [0, 1])).reasons["cost"] == "the stream has no `costs`"
+
+
+def test_precision_is_empty_where_nothing_is_flagged():
+    values = score(*made([0, 0, 1], [0, 0, 0])).values
+    assert (values["plain_precision"], values["plain_recall"], values["plain_f_score"]) == (None, 0, 0)
 
 
 def test_the_kappas_of_moa_s_example():

@@ -17,6 +17,10 @@ class Declined(Exception):
     """Raised by a learner that cannot run a setting. The tables show the reason in place of a score."""
 
 
+class DataWarning(UserWarning):
+    """Something in the data was set aside, merged or looks suspicious."""
+
+
 def unknown(what: str, name: object, known: Iterable[object]) -> UserError:
     """An error for a name that does not exist, with the nearest names that do."""
     choices = [str(choice) for choice in known]

@@ -23,7 +23,14 @@ Reading = Annotated[
         "--read", metavar="KEY=VALUE", help="A study file's key for a stream, such as time=when or ignore=[id,notes]."
     ),
 ]
-_TEXT_KEYS = ("target", "time", "arrival", "delimiter", "decimal", "sheet", "time_format", "positive", "label_key")
+Decide = Annotated[
+    str,
+    typer.Option(metavar="RULE", help="own, balanced, alerts:SHARE, cost, or a threshold on the positive class."),
+]
+_TEXT_KEYS = (
+    *("target", "time", "arrival", "index", "label_key"),
+    *("delimiter", "decimal", "sheet", "time_format", "positive"),
+)
 
 
 def key_values(pairs: list[str] | None, verbatim: Sequence[str] = ()) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections.abc import Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from driftstudy.study.evaluate import Result
     from driftstudy.study.specs import StreamSpec
 
-_SHOWN = ("accuracy", "prequential_accuracy", "f_score", "kappa", "seconds")
+_DECIMALS = {"%": 2, "s": 2, "": 4}  # By unit. Counts have none.
 
 
 def evaluate(
@@ -36,13 +37,12 @@ def evaluate(
     metric: Annotated[
         list[str] | None, Option(metavar="NAME", help="A column of scores.csv to show, or your own FILE.py:function.")
     ] = None,
-    decide: Annotated[str, Option(metavar="RULE", help="own, balanced, or a threshold on the positive class.")] = "own",
+    decide: console.Decide = "own",
     predictions: Annotated[Path | None, Option(metavar="FILE", help="Write every row's prediction as CSV.")] = None,
     probabilities: Annotated[bool, Option("--probabilities", help="Add p_CLASS columns to --predictions.")] = False,
     as_json: console.AsJson = False,
 ) -> None:
     """Score methods on streams, here and now."""
-    from driftstudy.metrics.registry import METRICS
     from driftstudy.reporting.predictions import check_destination
     from driftstudy.study.evaluate import Evaluation, method_specs
     from driftstudy.study.specs import named_metric
@@ -51,21 +51,20 @@ def evaluate(
         raise UserError("--probabilities adds columns to a file of predictions. Name one with --predictions FILE.")
     rows, results, failure = [], [], None
     with redirect_stdout(sys.stderr):  # A learner's own prints must not spoil the JSON.
-        found, shown = _find_streams(streams, console.reading_options(read, target)), metric or _SHOWN
+        found = _find_streams(streams, console.reading_options(read, target))
         if predictions:
             check_destination("--predictions", predictions, [file for spec in found for file in spec.data_files()])
-        metrics, methods = list(map(named_metric, shown)), method_specs(method, console.key_values(settings))
         evaluation = Evaluation(
             found,
-            methods,
+            method_specs(method, console.key_values(settings)),
             _delayed(labels or ["given"], delay),
-            [chosen for chosen in metrics if chosen.name not in METRICS],
+            [named_metric(name) for name in metric or []],
             replicates=replicates,
             seed=seed,
             batch=batch,
             decide=decide,
         )
-        for warning in evaluation.warnings(metrics):
+        for warning in evaluation.warnings():
             warnings.warn(warning, stacklevel=1)
         with console.progress_bar("Evaluating", evaluation.total_rows) as update:
             for result in evaluation.results(lambda done: update(advance=done)):
@@ -73,11 +72,12 @@ def evaluate(
                     failure = failure or result
                 else:
                     rows.append(result.row)
-                    results += [result] * bool(predictions)
+                    if predictions:
+                        results.append(result)
     if as_json:
         console.print_json(rows)
     elif rows:
-        _print_scores(rows, metrics)
+        _print_scores(rows, evaluation.shown_metrics(), decide)
     if predictions and results:
         _write_predictions(predictions, results, evaluation.runs > 1, probabilities)
     if failure:
@@ -107,27 +107,38 @@ def _delayed(labels: list[str], delay: str) -> list[str]:
     return [with_delay(spec, span) for spec in labels]
 
 
-def _print_scores(rows: list[dict[str, Any]], metrics: list["Metric"]) -> None:
-    from driftstudy.metrics.registry import read_reasons
-
-    keys = ["stream", "labels", "method", *["replicate"] * any(row["replicate"] for row in rows), "rows"]
+def _print_scores(rows: list[dict[str, Any]], metrics: list["Metric"], decide: str) -> None:
+    keys = ["stream", "labels", "method", "replicate", "rows"]
+    if not any(row["replicate"] for row in rows):
+        keys.remove("replicate")
     lines = [[*(row[key] for key in keys), *(_figure(row[m.name], m.unit) for m in metrics)] for row in rows]
     console.print_table([*keys, *(metric.name for metric in metrics)], lines, text_columns=3)
-    remarks, of_positive = [], ", ".join(metric.name for metric in metrics if metric.of_positive)
-    for row in rows:
-        method, stream, reasons = row["method"], row["stream"], read_reasons(row["undefined"] or "")
-        if of_positive and row["positive"]:
-            remarks.append(f"On {stream}, the positive class of {of_positive} is {row['positive']!r}.")
-        remarks += [f"{method} declined {stream}: {row['declined']}."] * bool(row["declined"])
-        remarks += [f"{method} warned on {stream}: {row['caveat']}."] * bool(row["caveat"])
-        remarks += [f"{method} has no {m.name} on {stream}: {reasons[m.name]}." for m in metrics if m.name in reasons]
-        remarks += [f"{stream}: {row.get('note')}"] * ("note" in row)
-    for remark in dict.fromkeys(remarks):
+    if decide != "own":
+        print(f"Classes are decided by the rule {printable(decide)}.")
+    for remark in dict.fromkeys(remark for row in rows for remark in _remarks(row, metrics)):
         print(printable(remark))
 
 
+def _remarks(row: dict[str, Any], metrics: list["Metric"]) -> Iterator[str]:
+    from driftstudy.metrics.registry import read_reasons
+
+    method, stream, reasons = row["method"], row["stream"], read_reasons(row["undefined"] or "")
+    of_positive = ", ".join(metric.name for metric in metrics if metric.of_positive)
+    if of_positive and row["positive"]:
+        yield f"On {stream}, the positive class of {of_positive} is {row['positive']!r}."
+    if row["declined"]:
+        yield f"{method} declined {stream}: {row['declined']}."
+    if row["caveat"]:
+        yield f"{method} warned on {stream}: {row['caveat']}."
+    for metric in metrics:
+        if metric.name in reasons:
+            yield f"{method} has no {metric.name} on {stream}: {reasons[metric.name]}."
+    if "note" in row:
+        yield f"{stream}: {row['note']}"
+
+
 def _figure(value: float | None, unit: str) -> str:
-    return "-" if value is None else f"{value:.{({'%': 2, 's': 2, '': 4}).get(unit, 0)}f}"
+    return "-" if value is None else f"{value:.{_DECIMALS.get(unit, 0)}f}"
 
 
 def _write_predictions(path: Path, results: list["Result"], several: bool, probabilities: bool) -> None:
@@ -135,8 +146,8 @@ def _write_predictions(path: Path, results: list["Result"], several: bool, proba
     from driftstudy.reporting.predictions import Predicted, write_predictions
 
     runs = [Predicted(r.task.stream, r.scores.predictions, r.run.probabilities, r.spec.identity) for r in results]
-    classes = list(dict.fromkeys(name for run in runs for name in run.stream.classes)) * probabilities
-    write_predictions(path, runs, list(results[0].spec.identity) * several, classes)
+    classes = list(dict.fromkeys(name for run in runs for name in run.stream.classes)) if probabilities else []
+    write_predictions(path, runs, list(results[0].spec.identity) if several else [], classes)
     for name, reason in {r.spec.method.name: r.run.no_probabilities for r in results}.items():
         if probabilities and reason:
             warnings.warn(f"{name} has empty probabilities in {path}: {reason}.", stacklevel=1)

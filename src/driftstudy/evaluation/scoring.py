@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
-from driftstudy.base.errors import Declined
+from driftstudy.base.durations import seconds_of
+from driftstudy.base.errors import Declined, UserError
 from driftstudy.evaluation.decisions import Rule, decided
 from driftstudy.evaluation.run import Run
 from driftstudy.metrics.balance import common_positive_warning
 from driftstudy.metrics.base import FADING, Metric, Outcome, Periods, Series, Undefined
 from driftstudy.metrics.prequential import short_stream_warning
+from driftstudy.metrics.probabilistic import operating_points
 from driftstudy.metrics.registry import METRICS, write_reasons
 from driftstudy.streams.stream import Stream
 
@@ -27,6 +29,7 @@ class Scores:
     Attributes:
         predictions: The class of every row of the stream, by the decision rule.
         reasons: Why each value that is None is so.
+        operating_points: For a rare class, what flagging each share of the rows would give.
         positive: The name of the positive class, if the stream has two classes.
     """
 
@@ -36,6 +39,7 @@ class Scores:
     values: dict[str, float | None]
     reasons: dict[str, str] = field(default_factory=dict)
     curves: dict[str, Series] = field(default_factory=dict)
+    operating_points: dict[str, Series] = field(default_factory=dict)
     positive: str = ""
     declined: str = ""
     caveat: str = ""
@@ -73,6 +77,8 @@ def score(
             continue
         if curves and metric.has_curve:
             scores.curves[metric.name] = metric.curve(outcome)
+    if curves:
+        scores.operating_points.update(operating_points(outcome, _scored_days(stream, outcome.rows)))
     return scores
 
 
@@ -104,18 +110,31 @@ def period_values(
 
 
 def scored_rows(stream: Stream, initial_rows: int) -> Array:
-    start = max(stream.score_from, initial_rows)
-    return start + np.flatnonzero(stream.y[start:] != UNLABELLED)
+    """A row that a production model did not answer is scored for no method, so that all meet the same rows."""
+    scored = stream.y != UNLABELLED
+    scored[: max(stream.score_from, initial_rows)] = False
+    if stream.score_until is not None:
+        scored[stream.score_until + 1 :] = False
+    for answers in stream.logged.values():
+        scored &= ~np.isnan(answers[:, 0])
+    if not scored.any() and stream.logged:
+        raise UserError(f"No row to score in {stream.name!r} has a value in {' and '.join(map(repr, stream.logged))}.")
+    return np.flatnonzero(scored)
+
+
+def class_counts(stream: Stream, initial_rows: int = 0) -> list[int]:
+    """Of the scored rows."""
+    counts: list[int] = np.bincount(stream.y[scored_rows(stream, initial_rows)], minlength=len(stream.classes)).tolist()
+    return counts
 
 
 def scoring_warnings(stream: Stream, initial_rows: int, metrics: Iterable[Metric], fading: float = FADING) -> list[str]:
-    """What would make these metrics misleading on this stream."""
-    metrics, truth = tuple(metrics), stream.y[scored_rows(stream, initial_rows)]
+    """What would make these metrics misleading on this stream. They are those that the user chose."""
+    metrics, counts = tuple(metrics), class_counts(stream, initial_rows)
     found = []
     if any(metric.faded for metric in metrics):
-        found.append(short_stream_warning(stream.name, len(truth), fading))
+        found.append(short_stream_warning(stream.name, sum(counts), fading))
     if any(metric.of_positive for metric in metrics):
-        counts = np.bincount(truth, minlength=len(stream.classes)).tolist()
         found.append(common_positive_warning(stream.name, stream.classes, counts, stream.positive))
     return [warning for warning in found if warning]
 
@@ -146,8 +165,17 @@ def _outcome(run: Run, stream: Stream, predictions: Array, rows: Array, fading: 
         revealed_at=run.reveal_at[labelled],
         seconds=run.seconds,
         model_bytes=run.model_bytes,
+        costs=None if stream.costs is None else stream.costs[rows],
         batch_accuracies=None if run.first_batch is None else _full_batches(run, stream, predictions),
     )
+
+
+def _scored_days(stream: Stream, rows: Array) -> float | None:
+    """The time that the scored rows stand for: their span, less the share of it that rows without a score take."""
+    if not stream.dated or stream.times is None or not len(rows):
+        return None
+    span = float(stream.times[rows[-1]] - stream.times[rows[0]])
+    return span / seconds_of("1d") * len(rows) / int(rows[-1] - rows[0] + 1) or None
 
 
 def _labelled_rows(run: Run, stream: Stream) -> Array:

@@ -19,11 +19,12 @@ FRAMES, ROWS_PER_FRAME = 31, 150
 
 
 def run_series(run: Run, stream: Stream, scores: Scores, sampled: Array) -> dict[str, Series]:
-    """Positions and values by name: each metric's curve, `step_accuracy`, `prediction`, and `trace:NAME`."""
+    """Positions and values by name: each metric's curve, `step_accuracy`, `prediction`, and so on."""
     if scores.declined:
         return {}
     bounds = run.bounds
     series = {metric.series: scores.curves[metric.name] for metric in scores.metrics if metric.name in scores.curves}
+    series |= scores.operating_points
     if bounds[1] > 1 and len(bounds) <= MOST_STEPS:
         first = int(run.initial_rows > 0 and run.first_batch is None)
         accuracies = step_accuracies(run, stream, scores.predictions)

@@ -13,7 +13,10 @@ from driftstudy.base.arrays import Array
 Series = tuple[Array, Array]  # Rows of the stream, and a value at each.
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-CURVE_PERIODS, FEWEST_ROWS = 50, 20  # At most so many periods, of at least so many rows.
+FADING = 0.999  # The OSNN paper's.
+CURVE_PREFIX = "curve:"
+CURVE_PERIODS = 50  # At most.
+FEWEST_ROWS_IN_PERIOD = 20
 
 
 class Periods:
@@ -51,6 +54,7 @@ class Outcome:
         labelled_rows: The rows of the stream, scored or not, whose labels reached the learner.
         revealed_at: The row at which each of those labels did.
         batch_accuracies: The accuracy of each full batch, the first included, if the learner labelled the first.
+        costs: What a miss and what a false alarm would cost on each scored row, if the stream says so.
     """
 
     truth: Array
@@ -68,6 +72,7 @@ class Outcome:
     seconds: float
     model_bytes: int | None
     batch_accuracies: Array | None
+    costs: Array | None = None
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -82,7 +87,7 @@ class Outcome:
     @cached_property
     def curve_periods(self) -> Periods:
         rows = len(self.truth)
-        count = min(CURVE_PERIODS, max(rows // FEWEST_ROWS, 1))
+        count = min(CURVE_PERIODS, max(rows // FEWEST_ROWS_IN_PERIOD, 1))
         return Periods(np.arange(count) * rows // count, rows)
 
 
@@ -104,9 +109,6 @@ def ratio(above: Array, below: Array, otherwise: float = np.nan) -> Array:
     return quotient
 
 
-CURVE_PREFIX = "curve:"
-
-
 class Undefined(Exception):
     """A metric has no value for this run. The message says why."""
 
@@ -122,6 +124,7 @@ class Metric:
         over_time: Its curve, if that is not its value in each period.
         curve_note: What a point of the curve is, for a caption.
         of_positive: Whether, with two classes, it speaks of the positive one.
+        of_decisions: Whether it judges the predicted classes, and so depends on the decision rule.
         faded: Whether it is a summary of a faded curve.
         undefined: Why it has no value, when it comes out as NaN.
     """
@@ -137,6 +140,7 @@ class Metric:
     unit: str = "%"
     needs_probabilities: bool = False
     of_positive: bool = False
+    of_decisions: bool = True
     faded: bool = False
     undefined: str = "it is not defined on these rows"
 
@@ -174,6 +178,3 @@ class Metric:
             return self.over_time(outcome)
         periods = outcome.curve_periods
         return outcome.rows[periods.stops - 1], self.by_period(outcome, periods)
-
-
-FADING = 0.999

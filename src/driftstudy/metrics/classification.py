@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftstudy.base.arrays import Array
-from driftstudy.metrics.base import Outcome, Periods, once, ratio
+from driftstudy.metrics.base import Outcome, Periods, Undefined, once, ratio
 
 
 class Counts(NamedTuple):
@@ -45,9 +45,25 @@ def precision(outcome: Outcome, periods: Periods) -> Array:
     return _hit_rate(outcome, counts, counts.predicted)
 
 
+def plain_precision(outcome: Outcome, periods: Periods) -> Array:
+    """With two classes it has no value where nothing is flagged, which the faded precision counts as 0."""
+    counts = _counts(outcome, periods)
+    if len(outcome.classes) != 2:
+        return precision(outcome, periods)
+    return 100 * ratio(counts.hits[:, outcome.positive], counts.predicted[:, outcome.positive])
+
+
 def recall(outcome: Outcome, periods: Periods) -> Array:
     counts = _counts(outcome, periods)
     return _hit_rate(outcome, counts, counts.actual)
+
+
+def cost(outcome: Outcome, periods: Periods) -> Array:
+    if outcome.costs is None:
+        raise Undefined("the stream has no `costs`")
+    miss, false_alarm = outcome.costs.T
+    if_wrong = np.where(outcome.truth == outcome.positive, miss, false_alarm)
+    return periods.mean(np.where(outcome.hits, 0.0, if_wrong))
 
 
 def kappa(outcome: Outcome, periods: Periods) -> Array:

@@ -14,7 +14,7 @@ from driftstudy.base.arrays import Array
 from driftstudy.base.errors import UserError
 from driftstudy.base.user_code import load_object
 from driftstudy.metrics.base import Metric, Outcome, Periods, Undefined
-from driftstudy.metrics.registry import KEY_COLUMNS, score_columns
+from driftstudy.metrics.registry import KEY_COLUMNS, REPLACEABLE, score_columns
 
 Function = Callable[..., Any]
 OFFERED = ("probabilities", "classes", "positive", "rows")
@@ -29,7 +29,7 @@ def own_metric(
     name = name or (function.rpartition(":")[2] if isinstance(function, str) else getattr(function, "__name__", ""))
     if not re.fullmatch(r"\w+", name):
         raise UserError(f"A metric's name becomes a column, so use letters, digits and _ in it, not {name!r}.")
-    if name in (*score_columns(), *KEY_COLUMNS):
+    if name in (*score_columns(), *KEY_COLUMNS) and name not in REPLACEABLE:
         raise UserError(f"The scores already have a column {name!r}. Give your metric another name.")
     return Metric(
         name,

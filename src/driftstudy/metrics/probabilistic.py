@@ -3,9 +3,16 @@
 import numpy as np
 
 from driftstudy.base.arrays import Array
-from driftstudy.metrics.base import Outcome, Periods, once, ratio
+from driftstudy.metrics.balance import is_imbalanced
+from driftstudy.metrics.base import Outcome, Periods, Series, once, ratio
 
 LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
+
+OPERATING_PREFIX = "operating:"
+PER_MILLION = 1_000_000
+# Shares of the rows to flag, per million, as a series has whole positions. A table shows the round ones.
+ROUND_SHARES = (1_000, 2_000, 5_000, 10_000, 20_000, 50_000, 100_000, 200_000, 500_000)
+_SHARES = np.union1d(ROUND_SHARES, np.geomspace(100, PER_MILLION, 81).round().astype(int))
 
 
 def roc_auc(outcome: Outcome, periods: Periods) -> Array:
@@ -24,6 +31,36 @@ def log_loss(outcome: Outcome, periods: Periods) -> Array:
 
 def brier(outcome: Outcome, periods: Periods) -> Array:
     return periods.mean(_squared_errors(outcome))
+
+
+def operating_points(outcome: Outcome, days: float | None = None) -> dict[str, Series]:
+    """What flagging the likeliest rows would have given, by their share. Only for a rare class, or where errors cost.
+
+    Rows that tie at a threshold are all flagged, so `alerts`, the percentage flagged, may exceed the share.
+    """
+    if outcome.probabilities is None or len(outcome.classes) != 2:
+        return {}
+    order = _likeliest_first(outcome, outcome.positive)
+    scores, wanted = outcome.probabilities[order, outcome.positive], outcome.truth[order] == outcome.positive
+    if not wanted.any() or not (outcome.costs is not None or is_imbalanced(np.bincount(wanted))):
+        return {}
+    shares = _SHARES[_SHARES * len(scores) >= PER_MILLION]
+    thresholds = scores[shares * len(scores) // PER_MILLION - 1]
+    flagged = np.searchsorted(-scores, -thresholds, side="right")
+    found = np.cumsum(wanted)[flagged - 1]
+    points = {
+        "threshold": thresholds,
+        "alerts": 100 * flagged / len(scores),
+        "precision": 100 * found / flagged,
+        "recall": 100 * found / wanted.sum(),
+    }
+    if days:
+        points["alerts_per_day"] = flagged / days
+    if outcome.costs is not None:
+        miss, false_alarm = outcome.costs[order].T
+        saved = np.cumsum(np.where(wanted, miss, -false_alarm))[flagged - 1]
+        points["cost"] = (miss[wanted].sum() - saved) / len(scores)
+    return {OPERATING_PREFIX + name: (shares, values) for name, values in points.items()}
 
 
 def _probabilities(outcome: Outcome) -> Array:

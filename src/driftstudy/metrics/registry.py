@@ -6,7 +6,7 @@ from functools import partial
 
 from driftstudy.base.arrays import Array
 from driftstudy.base.errors import unknown
-from driftstudy.metrics import classification, costs, prequential, probabilistic, recovery
+from driftstudy.metrics import classification, prequential, probabilistic, recovery, resources
 from driftstudy.metrics.base import Metric, Outcome, Periods
 
 DEFAULT_METRIC = "prequential_accuracy"
@@ -26,22 +26,30 @@ def _faded(name: str, title: str, plain: Callable[[Outcome, Periods], Array], of
     )
 
 
-_cost = partial(Metric, higher_is_better=False)
-_loss = partial(_cost, needs_probabilities=True, unit="")
-_area = partial(Metric, needs_probabilities=True, of_positive=True, undefined="the scored rows hold only one class")
+_lower = partial(Metric, higher_is_better=False)
+_resource = partial(_lower, of_decisions=False)
+_loss = partial(_lower, needs_probabilities=True, of_decisions=False, unit="")
+_area = partial(
+    Metric,
+    needs_probabilities=True,
+    of_positive=True,
+    of_decisions=False,
+    undefined="the scored rows hold only one class",
+)
+_plain = partial(Metric, of_positive=True, undefined="no scored row is of the positive class")
 _per_drift = partial(
-    _cost, curve_note="each point is one drift", undefined="no drift is known, or none with enough rows around it"
+    _lower, curve_note="each point is one drift", undefined="no drift is known, or none with enough rows around it"
 )
 
 _BUILT_IN = (
     Metric("accuracy", "accuracy", classification.accuracy),
     _faded("prequential_accuracy", "accuracy", classification.accuracy),
-    _cost("prequential_std", "deviation of prequential accuracy over time", overall=prequential.deviation, faded=True),
+    _lower("prequential_std", "deviation of prequential accuracy over time", overall=prequential.deviation, faded=True),
     _faded("f_score", "F-score", classification.f_score, of_positive=True),
     _faded("precision", "precision", classification.precision, of_positive=True),
     _faded("recall", "recall", classification.recall, of_positive=True),
     _faded("kappa", "kappa", classification.kappa),
-    _cost("seconds", "CPU seconds", overall=costs.seconds, unit="s"),
+    _resource("seconds", "CPU seconds", overall=resources.seconds, unit="s"),
     Metric(
         "accuracy_with_first_batch",
         "mean accuracy over full batches, the first included",
@@ -60,23 +68,39 @@ _BUILT_IN = (
         "recovery_rows", "rows to recover", overall=recovery.recovery_rows, over_time=recovery.recoveries, unit="rows"
     ),
     _per_drift("drift_loss", "accuracy lost at a drift", overall=recovery.drift_loss, over_time=recovery.losses),
-    _cost(
+    _resource(
         "labels_used",
         "labels used",
-        overall=costs.labels_used,
-        over_time=costs.labels_so_far,
+        overall=resources.labels_used,
+        over_time=resources.labels_so_far,
         curve_note="each point counts the labels so far",
         unit="labels",
     ),
-    _cost("median_delay", "median label delay", overall=costs.median_delay, unit="rows", undefined="no label arrived"),
-    _cost("model_bytes", "model size", overall=costs.model_bytes, unit="bytes", undefined="its size was not measured"),
+    _resource(
+        "median_delay", "median label delay", overall=resources.median_delay, unit="rows", undefined="no label arrived"
+    ),
+    _resource(
+        "model_bytes", "model size", overall=resources.model_bytes, unit="bytes", undefined="its size was not measured"
+    ),
+    _plain("plain_precision", "precision", classification.plain_precision, undefined="the method flagged no row"),
+    _plain("plain_recall", "recall", classification.recall),
+    _plain("plain_f_score", "F-score", classification.f_score),
+    _lower("cost", "cost per row", classification.cost, unit=""),
 )
 METRICS = {metric.name: metric for metric in _BUILT_IN}
+
+# Study files from before these were built in may have their own metric of such a name, which then takes its place.
+REPLACEABLE = ("plain_precision", "plain_recall", "plain_f_score", "cost")
+
+
+def with_own(own: Iterable[Metric]) -> list[Metric]:
+    """The built-in metrics and a study's own, one for each column."""
+    return list((METRICS | {metric.name: metric for metric in own}).values())
 
 
 def find_metric(name: str, own: Iterable[Metric] = ()) -> Metric:
     """`own` holds a study's own metrics."""
-    known = METRICS | {metric.name: metric for metric in own}
+    known = {metric.name: metric for metric in with_own(own)}
     if name not in known:
         raise unknown("metric", name, known)
     return known[name]

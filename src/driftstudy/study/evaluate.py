@@ -11,19 +11,22 @@ from driftstudy.base.supervision import announce
 from driftstudy.base.validation import validated
 from driftstudy.evaluation.driver import Progress
 from driftstudy.evaluation.run import Run
-from driftstudy.evaluation.scoring import Scores, score, scoring_warnings
+from driftstudy.evaluation.scoring import Scores, class_counts, score, scoring_warnings
 from driftstudy.evaluation.task import Task
 from driftstudy.methods.loading import check_method, method_name, share_settings
 from driftstudy.methods.nesting import locate_nested
 from driftstudy.methods.registry import resolve_method
+from driftstudy.metrics.balance import leading_metric
 from driftstudy.metrics.base import Metric
-from driftstudy.metrics.registry import METRICS
+from driftstudy.metrics.registry import METRICS, with_own
 from driftstudy.streams.labelling import Labelling, step_bounds
 from driftstudy.streams.stream import UNKNOWN, Stream
 from driftstudy.study.execution import execute, prepare
 from driftstudy.study.schema.streams import StreamEntry
 from driftstudy.study.schema.study import RunningKeys
 from driftstudy.study.specs import MethodSpec, RunSpec, StreamSpec, grouping_columns, resolve_stream
+
+_USUALLY_SHOWN = ("accuracy", "balanced_accuracy", "plain_f_score", "seconds")
 
 
 @dataclass(frozen=True)
@@ -71,10 +74,11 @@ class Evaluation:
         streams: Sequence[StreamSpec | Stream],
         methods: Sequence[MethodSpec],
         labels: Sequence[str],
-        own_metrics: Sequence[Metric] = (),
+        metrics: Sequence[Metric] = (),
         **keys: Any,
     ) -> None:
-        """`keys` are those of `RunningKeys`."""
+        """`metrics` are those that the user named, built in or not. `keys` are those of `RunningKeys`."""
+        own_metrics = [metric for metric in metrics if metric is not METRICS.get(metric.name)]
         self._keys = given = validated(RunningKeys, keys, "evaluate")
         for what, names in (
             ("stream", [s.name for s in streams]),
@@ -82,7 +86,8 @@ class Evaluation:
             ("labelling", labels),
             ("metric", [m.name for m in own_metrics]),
         ):
-            if repeated := [name for name in names if names.count(name) > 1]:
+            repeated = [name for name in names if names.count(name) > 1]
+            if repeated:
                 raise UserError(f"The {what} {repeated[0]!r} is given twice. Remove or rename one.")
         labellings = [Labelling.parse(spec) for spec in labels]
         for method in methods:
@@ -90,14 +95,24 @@ class Evaluation:
             check_method(method.target, method.params)
         announce("Reading the streams")
         self._methods = [replace(method, batch=given.batch, decide=given.decide) for method in methods]
-        self._labels, self._metrics = labels, [*METRICS.values(), *own_metrics]
+        self._labels, self._named, self._metrics = labels, metrics, with_own(own_metrics)
         self._streams = [self._open(stream) for stream in streams]
         self._starts = [(s, step_bounds(s, how, given.batch)[1]) for _, s in self._streams for how in labellings]
         self.runs = len(streams) * len(methods) * len(labels) * given.replicates
         self.total_rows = sum(len(stream) for _, stream in self._streams) * self.runs // max(len(streams), 1)
 
-    def warnings(self, shown: Sequence[Metric]) -> list[str]:
-        """What would make the metrics that are `shown` misleading."""
+    def shown_metrics(self) -> list[Metric]:
+        """Those that the user named, or else the plain ones that suit the streams."""
+        if self._named:
+            return list(self._named)
+        streams = [stream for _, stream in self._streams]
+        balance = [(class_counts(stream), stream.positive) for stream in streams]
+        lead = leading_metric(balance, probabilities=True, costs=all(stream.costs is not None for stream in streams))
+        return [METRICS[name] for name in dict.fromkeys([lead, *_USUALLY_SHOWN])]
+
+    def warnings(self) -> list[str]:
+        """What would make the shown metrics misleading."""
+        shown = self.shown_metrics()
         found = (scoring_warnings(stream, initial, shown, self._keys.fading) for stream, initial in self._starts)
         return list(dict.fromkeys(warning for warnings in found for warning in warnings))
 
@@ -124,10 +139,11 @@ class Evaluation:
                     task = None
                     for method in self._methods:
                         spec = RunSpec(described, labels, replicate, method, self._keys.seed)
-                        yield spec, (task := task or prepare(spec, stream))
+                        task = task or prepare(spec, stream)
+                        yield spec, task
 
     def _open(self, stream: StreamSpec | Stream) -> tuple[StreamSpec, Stream]:
         if isinstance(stream, Stream):
-            spec = StreamSpec(stream.name, stream.name, stream.name, UNKNOWN, USER_DATA, {})
+            spec = StreamSpec(stream.name, stream.name, stream.name, UNKNOWN, stream.seed_name or USER_DATA, {})
             return spec, replace(stream, regions=None)
         return stream, stream.load(Seeds(self._keys.seed, stream.seed_name, 0).rows)

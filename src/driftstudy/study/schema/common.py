@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, TypeAdapter, ValidationError, model_validator
 
@@ -52,11 +52,16 @@ def _span(least: int) -> BeforeValidator:
 
 
 def _check_rule(value: Any) -> Any:
-    if value in ("own", "balanced"):
+    if value in ("own", "balanced", "cost"):
         return value
-    if (threshold := _number(float, value)) is None or not 0 < threshold < 1:
-        raise ValueError(f"write own, balanced, or a threshold above 0 and below 1, not {value!r:.60}")
-    return threshold
+    is_alerts = isinstance(value, str) and value.startswith("alerts:")
+    number = _number(float, value.removeprefix("alerts:") if is_alerts else value)
+    if number is None or not 0 < number < 1:
+        raise ValueError(
+            "write own, balanced, cost, alerts:SHARE or a threshold, with a share or threshold above 0 and below 1, "
+            f"not {value!r:.60}"
+        )
+    return f"alerts:{number}" if is_alerts else number
 
 
 class OwnMetric(Keys):
@@ -79,5 +84,5 @@ class OwnMetric(Keys):
 Labels = Annotated[Names, AfterValidator(_check_labels)]
 Delay = Annotated[int | str, _span(least=0)]
 Batch = Annotated[int | str, _span(least=1)]
-Decide = Annotated[Literal["own", "balanced"] | float, BeforeValidator(_check_rule)]
+Decide = Annotated[str | float, BeforeValidator(_check_rule)]
 Metric = Annotated[str, AfterValidator(lambda name: find_metric(name).name)]
