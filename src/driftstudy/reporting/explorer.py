@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from driftstudy.metrics.registry import METRICS
-from driftstudy.reporting.figures.styles import method_looks
+from driftstudy.reporting.figures.style import method_styles
 from driftstudy.reporting.results import Results
 from driftstudy.reporting.wording import directed, heading
 
@@ -25,7 +25,7 @@ def explorer_data(results: Results) -> dict[str, Any] | None:
         return None
     points = max(MOST_VALUES // int(totals[len(metrics) - 1]), FEWEST_POINTS)
     streams, labellings, methods = (list(curves[column].unique()) for column in ("stream", "labels", "method"))
-    series, looks = [metric.series for metric in metrics], method_looks(results)
+    series, looks = [metric.series for metric in metrics], method_styles(results)
     lines: dict[str, dict[str, Any]] = {}
     for (stream, labels, name), rows in curves[curves["series"].isin(series)].groupby(["stream", "labels", "series"]):
         table = rows.pivot(index="x", columns="method", values="value").dropna(axis="columns", how="all")

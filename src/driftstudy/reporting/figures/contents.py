@@ -9,7 +9,7 @@ import matplotlib
 
 from driftstudy.base.files import slug
 from driftstudy.reporting.caveats import stream_caveats
-from driftstudy.reporting.figures.style import COLUMN, Drawing, NothingToDrawError, add_caveats, rc_params
+from driftstudy.reporting.figures.style import COLUMN, Drawing, NothingToDrawError, rc_params
 from driftstudy.reporting.results import Results
 from driftstudy.study.schema.outputs import FIGURE_KINDS, FigureEntry
 
@@ -42,12 +42,11 @@ def draw_figures(results: Results, folder: Path) -> Iterator[dict[str, Any]]:
 def _save(results: Results, entry: FigureEntry, drawing: Drawing, folder: Path) -> dict[str, Any]:
     figure, stem = drawing.figure, slug(entry.name)
     of_streams = stream_caveats(results, entry, results.select(entry, ranked_only=not entry.stream))
-    add_caveats(figure, of_streams)
     figure.savefig(folder / f"{stem}.png", dpi=200)
     figure.set_layout_engine("none")  # Laying out once is enough, and keeps an animation's frames still.
     figure.savefig(folder / f"{stem}.pdf", metadata={"CreationDate": None})
-    if drawing.animation:
-        drawing.animation.save(figure, folder / f"{stem}.gif")
+    if drawing.save_animation:
+        drawing.save_animation(folder / f"{stem}.gif")
     return {
         "name": entry.name,
         "caption": " ".join(filter(None, [entry.caption, drawing.caption])),
@@ -55,7 +54,7 @@ def _save(results: Results, entry: FigureEntry, drawing: Drawing, folder: Path) 
         "category": drawing.category,
         "file": stem,
         "wide": bool(figure.get_figwidth() > 1.1 * COLUMN),
-        "animated": drawing.animation is not None,
+        "animated": drawing.save_animation is not None,
     }
 
 

@@ -9,9 +9,19 @@ from matplotlib.ticker import MaxNLocator
 
 from driftstudy.metrics.base import Metric
 from driftstudy.reporting.caveats import metric_caveats, sweep_notes
-from driftstudy.reporting.figures.style import COLUMN, PAGE, Drawing, NothingToDrawError, add_legend, wrapped
-from driftstudy.reporting.figures.styles import COLOURS, DASHES, method_looks
-from driftstudy.reporting.figures.timeline import mark_found, mark_timeline
+from driftstudy.reporting.figures.style import (
+    COLOURS,
+    COLUMN,
+    DASHES,
+    PAGE,
+    Drawing,
+    NothingToDrawError,
+    add_legend,
+    mark_found,
+    mark_timeline,
+    method_styles,
+    wrapped,
+)
 from driftstudy.reporting.results import Results
 from driftstudy.reporting.wording import capitalised, directed, heading
 from driftstudy.study.schema.outputs import FigureEntry
@@ -30,7 +40,7 @@ def curves(results: Results, entry: FigureEntry) -> Drawing:
     bands = lines.merge(spread[["method", "x", "value"]], on=["method", "x"], suffixes=("", "_sd"))
     for method, band in bands.groupby("method", sort=False):
         low, high = band["value"] - band["value_sd"], band["value"] + band["value_sd"]
-        colour = method_looks(results)[method]["color"]
+        colour = method_styles(results)[method]["color"]
         axes.fill_between(stream.positions(band["x"]), low, high, color=colour, alpha=0.15, linewidth=0)
     points = f"fading factor {results.ran.fading:g}" if metric.faded else metric.curve_note
     caption = (
@@ -38,7 +48,7 @@ def curves(results: Results, entry: FigureEntry) -> Drawing:
         f"{', with one standard deviation either side shaded' * bool(len(bands))}; {points}."
     )
     notes = metric_caveats(results, results.select(entry.narrowed(labels=[labels])), metric)
-    caption += mark_timeline(stream, axes) + mark_found(stream, results.diagnoses.get(str(entry.stream)), axes)
+    caption += mark_timeline(stream, axes) + mark_found(results, str(entry.stream), axes)
     return Drawing(figure, caption, "curves", notes)
 
 
@@ -68,7 +78,7 @@ def sweep(results: Results, entry: FigureEntry) -> Drawing:
             scores = block.groupby("setting", sort=False)[metric.name].agg(["mean", "min", "max"])
             numbers = pd.to_numeric(scores.index, errors="coerce")
             scores = scores if numbers.isna().any() else scores.set_axis(numbers).sort_index()
-            look = method_looks(results)[swept.method] | {"linestyle": DASHES[index % len(DASHES)]}
+            look = method_styles(results)[swept.method] | {"linestyle": DASHES[index % len(DASHES)]}
             label = f"{results.method_title(swept.method)}, {results.labels_title(labels)}"
             handles[label] = axes.plot(scores["mean"], **look)[0]
             axes.fill_between(scores.index, scores["min"], scores["max"], color=look["color"], alpha=0.15, linewidth=0)
@@ -165,7 +175,7 @@ def _method_lines(results: Results, entry: FigureEntry, lines: pd.DataFrame, mea
 
 def _plot_methods(results: Results, axes: Axes, lines: pd.DataFrame) -> dict[str, Any]:
     """The methods' marks are staggered. A curve with gaps marks every point, as a lone one makes no line."""
-    looks, by_method, handles = method_looks(results), lines.groupby("method", sort=False), {}
+    looks, by_method, handles = method_styles(results), lines.groupby("method", sort=False), {}
     for index, (method, line) in enumerate(by_method):
         gap = 1 if line["value"].isna().mean() > 0.1 else max(len(line) // MARKS, 1)
         every = (index * gap // len(by_method), gap)

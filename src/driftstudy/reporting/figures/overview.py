@@ -1,9 +1,11 @@
 """Figures across streams: the critical-difference diagram, scores against label availability, and standings."""
 
 from contextlib import suppress
+from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from driftstudy.base.errors import UserError
 from driftstudy.ranking.blocks import count_of
@@ -11,8 +13,19 @@ from driftstudy.ranking.friedman import friedman_nemenyi
 from driftstudy.ranking.ranks import NOT_TESTED
 from driftstudy.reporting.caveats import metric_caveats
 from driftstudy.reporting.evidence import UNITS, blocks_of, independent, rank_rows
-from driftstudy.reporting.figures.style import COLUMN, PAGE, Drawing, NothingToDrawError, add_legend, wrapped
-from driftstudy.reporting.figures.styles import BLACK, BLUE, SILVER, method_looks
+from driftstudy.reporting.figures.style import (
+    BLACK,
+    BLUE,
+    COLUMN,
+    DASHES,
+    PAGE,
+    SILVER,
+    Drawing,
+    NothingToDrawError,
+    add_legend,
+    method_styles,
+    wrapped,
+)
 from driftstudy.reporting.results import Results, in_order
 from driftstudy.reporting.wording import NOTHING, capitalised, directed, heading, listing, number, p_text, scope
 from driftstudy.study.schema.outputs import FigureEntry
@@ -28,7 +41,7 @@ def critical_difference(results: Results, entry: FigureEntry) -> Drawing:
     test = None if blocks.unit == "period" else friedman_nemenyi(blocks, design.alpha, not metric.higher_is_better)
     if test is None:
         raise NothingToDrawError(f"it needs three methods whose {metric.title} differs over two independent blocks")
-    methods, looks = test.average_ranks.index, method_looks(results)
+    methods, looks = test.average_ranks.index, method_styles(results)
     figure = Figure(figsize=(COLUMN if len(methods) < 9 else PAGE, 1.1 + 0.16 * len(methods)))
     ruler, axes = figure.subplots(2, sharex=True, height_ratios=[0.2, 0.4 + 0.16 * len(methods)])
     parts = scikit_posthocs.critical_difference_diagram(
@@ -77,7 +90,7 @@ def availability(results: Results, entry: FigureEntry) -> Drawing:
     )
     figure = Figure(figsize=(PAGE, 3.4 + 0.15 * len(methods)))
     above, below = figure.subplots(2, sharex=True, height_ratios=[2.8, 0.15 * len(methods)])
-    looks, handles = method_looks(results), []
+    looks, handles = method_styles(results), []
     for row, method in enumerate(methods):
         means = [ranking.means.get(method, float("nan")) for ranking in rankings.values()]
         handles += above.plot(means, zorder=len(methods) + 2 - row, **looks[method])
@@ -128,3 +141,31 @@ def standings(results: Results, entry: FigureEntry) -> Drawing:
     axes.invert_yaxis()
     caption = f"Mean {directed(metric)}{scope(results, entry)} ({ranking.test})."
     return Drawing(figure, caption, "summary", [*ranking.remarks, *metric_caveats(results, rows, metric)])
+
+
+def budget(results: Results, entry: FigureEntry) -> Drawing:
+    """A line for each method and way of choosing labels. Every point is a mean over the same streams."""
+    metric, chosen = results.metric(entry.metric), results.select(entry, ranked_only=True)
+    rows = chosen.dropna(subset=["label_share", "labels_used", metric.name])
+    rows = rows[(rows["delay"] == 0) & (rows["mature"] == "")]
+    rows = rows[rows.groupby(["method", "labelling"])["labels"].transform("nunique") > 1]
+    points = rows.drop_duplicates(["stream", "method", "labels"]).groupby("stream").size()
+    rows = rows[rows["stream"].isin(points.index[points == rows.groupby(["method", "labels"]).ngroups])]
+    if rows.empty:
+        raise NothingToDrawError("no way of choosing labels was run at two shares")
+    figure, looks, kinds = Figure(figsize=(COLUMN, 2.4)), method_styles(results), list(rows["labelling"].unique())
+    axes, handles = figure.subplots(), {}
+    for (method, kind), runs in rows.groupby(["method", "labelling"], sort=False):
+        by_stream = runs.groupby(["label_share", "stream"])[["labels_used", metric.name]].mean()
+        means = by_stream.groupby(level=0).mean()
+        look: Any = looks[method] | {"linestyle": DASHES[kinds.index(kind) % len(DASHES)]}
+        name = results.method_title(method) + f", {kind}" * (len(kinds) > 1)
+        handles[name] = axes.plot(means["labels_used"], means[metric.name], **look)[0]
+    axes.set(xscale="log", xlabel="Labels used", ylabel=wrapped(heading(metric), 2))
+    axes.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_formatter=NullFormatter())
+    axes.set_xticks(rows.groupby("label_share")["labels_used"].mean().round())
+    axes.grid(linewidth=0.3)
+    add_legend(figure, list(handles.values()), list(handles))
+    streams = count_of(rows["stream"].nunique(), "stream")
+    caption = f"Mean {directed(metric)} against the labels used per stream{scope(results, entry)}, over {streams}."
+    return Drawing(figure, caption, "cost", metric_caveats(results, rows, metric))

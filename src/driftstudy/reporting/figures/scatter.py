@@ -1,20 +1,54 @@
 """Pictures of a stream's rows: snapshots of the moving classes, and an animation of truth beside prediction."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 
-from driftstudy.reporting.figures.gif import Animation
 from driftstudy.reporting.figures.lines import series
-from driftstudy.reporting.figures.style import COLUMN, Drawing, NothingToDrawError, add_legend
-from driftstudy.reporting.figures.styles import COLOURS, MARKERS
+from driftstudy.reporting.figures.style import COLOURS, COLUMN, MARKERS, Drawing, NothingToDrawError, add_legend
 from driftstudy.reporting.results import Results
 from driftstudy.study.schema.outputs import FigureEntry
 
 MOST_PANELS = 3  # Methods beside the truth.
+
+
+DPI, FRAME_MILLISECONDS = 110, 200
+
+
+@dataclass(frozen=True)
+class Animation:
+    """`show` sets the `moving` artists to a step."""
+
+    show: Callable[[int], None]
+    steps: Sequence[int]
+    moving: Sequence[Artist]
+
+    def save(self, figure: Figure, path: Path) -> None:
+        figure.set_dpi(DPI)
+        canvas = FigureCanvasAgg(figure)
+        for artist in self.moving:
+            artist.set_animated(True)
+        canvas.draw()
+        background, frames = canvas.copy_from_bbox(figure.bbox), []
+        for step in self.steps:
+            canvas.restore_region(background)
+            self.show(step)
+            for artist in self.moving:
+                figure.draw_artist(artist)
+            frames.append(
+                Image.frombytes("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba())).convert("RGB")
+            )
+        frames[0].save(path, save_all=True, append_images=frames[1:], duration=FRAME_MILLISECONDS, loop=0)
 
 
 def snapshots(results: Results, entry: FigureEntry) -> Drawing:
@@ -77,7 +111,7 @@ def animation(results: Results, entry: FigureEntry) -> Drawing:
     labels = results.labels_title(predicted["labels"].iloc[0])
     caption = f"Truth beside prediction on {facts.title} ({labels}), in the first replicate."
     moving = [panels[0].title, *(layer for handles in layers for layer in handles)]
-    return Drawing(figure, caption, "curves", animation=Animation(show, list(steps), moving))
+    return Drawing(figure, caption, "curves", save_animation=partial(Animation(show, list(steps), moving).save, figure))
 
 
 def _panel_methods(results: Results, entry: FigureEntry, predicted: pd.DataFrame) -> list[str]:
