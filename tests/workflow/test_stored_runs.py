@@ -81,3 +81,12 @@ def test_the_stored_predictions_are_those_behind_the_scores(folder, cli, monkeyp
     assert pd.read_csv("p.csv")["prediction"].tolist() == pd.read_csv("signs.csv")["y"].tolist()
     assert "would overwrite the data" in cli("predictions", "study.yaml", "--out", "signs.csv").stderr
     assert runs_since_asked(folder) == 0
+
+
+def test_a_sweep_of_the_decision_rule_reruns_no_learner(folder):
+    rules = {"name": "rules", "method": "mine", "parameter": "decide", "values": ["own", 0.5]}
+    assert computed(folder, sweeps=[SWEEP, rules]) == 0
+    swept = pd.read_csv(folder / "results/s/sweeps.csv").query("sweep == 'rules' and replicate == 0")
+    assert swept["setting"].tolist() == ["own", "0.5"]
+    assert swept["accuracy"].iloc[0] == 100
+    assert "`decide: 0.5` needs probabilities" in swept["declined"].iloc[1]

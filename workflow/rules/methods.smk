@@ -24,6 +24,7 @@ rule run:
         stream=lambda wildcards: kept_by(JOBS["run"][wildcards.job].stream),
         regions=lambda wildcards: kept_by(JOBS["run"][wildcards.job].regions),
         tune=lambda wildcards: kept_by(JOBS["run"][wildcards.job].tune),
+        lender=lambda wildcards: kept_by(JOBS["run"][wildcards.job].lender),
     output:
         job=work("run"),
     log:

@@ -11,7 +11,7 @@ from driftstudy.methods.nesting import locate_nested
 from driftstudy.methods.registry import resolve_method
 from driftstudy.metrics.registry import METRICS
 from driftstudy.streams.stream import selected_values
-from driftstudy.study.schema.methods import MethodEntry, StreamOverride
+from driftstudy.study.schema.methods import MethodEntry, StreamOverride, Sweep
 from driftstudy.study.schema.study import Study
 from driftstudy.study.specs import (
     Bundle,
@@ -24,6 +24,8 @@ from driftstudy.study.specs import (
     resolve_stream,
 )
 
+_LOGGED = ("logged", "driftstudy.methods.logged:logged")
+
 
 def expand(study: Study, streams: Sequence[StreamSpec], folder: Path) -> list[Bundle]:
     """`folder` is what the study's paths are relative to."""
@@ -35,6 +37,35 @@ def expand(study: Study, streams: Sequence[StreamSpec], folder: Path) -> list[Bu
         for bundle in _bundles(study, stream, entry, folder)
     ]
     return _with_shared_searches(bundles)
+
+
+def stream_specs(study: Study, folder: Path) -> list[StreamSpec]:
+    """The study's streams. The column that a `logged` method replays is read apart, and is a feature for no method."""
+    specs = []
+    for entry in study.streams:
+        spec = resolve_stream(entry, folder, study.batch)
+        for method in study.methods:
+            if method.method.lower() in _LOGGED and _covers(method.streams, spec.name):
+                spec = _with_logged_columns(spec, method, study.sweeps)
+        specs.append(spec)
+    return specs
+
+
+def _with_logged_columns(stream: StreamSpec, method: MethodEntry, sweeps: list[Sweep]) -> StreamSpec:
+    if "file" not in stream.recipe:
+        raise UserError(
+            f"{method.name} replays a column of your own file, but the stream {stream.name!r} is not read from one. "
+            "List the streams that have the column under the method's `streams`."
+        )
+    params = method.params | method.per_stream.get(stream.name, StreamOverride()).params
+    columns = [params.get("column")]
+    for sweep in sweeps:
+        if sweep.method == method.name and _covers(sweep.streams, stream.name):
+            columns.append(sweep.params.get("column"))
+            if sweep.parameter == "column":
+                columns += sweep.per_stream.get(stream.name, sweep.values) or []
+    named = [column for column in columns if isinstance(column, str)]  # The learner refuses anything else.
+    return replace(stream, recipe=stream.recipe | {"logged": sorted({*stream.recipe.get("logged", ()), *named})})
 
 
 def metric_specs(study: Study, folder: Path) -> dict[str, MetricSpec]:
@@ -130,7 +161,7 @@ def check_selections(study: Study, folder: Path, labellings: set[str]) -> None:
         for stream in streams
         for labels in labellings
     ]
-    limits = study.published.limits if study.published else []
+    limits = [*study.published.limits, *study.published.reasons] if study.published else []
     for part in [*(study.tables or []), *(study.figures or []), *study.ranking.sets, *limits, *study.claims]:
         for column, values in part.filters().items():
             known = {row[column] for row in rows}

@@ -10,7 +10,7 @@ from driftstudy.base.user_code import locate
 from driftstudy.evaluation.decisions import Rule
 from driftstudy.metrics.base import Metric
 from driftstudy.metrics.custom import check_own, own_metric
-from driftstudy.metrics.registry import METRICS, find_metric
+from driftstudy.metrics.registry import find_metric, with_own
 from driftstudy.streams.downloads import PublicFile
 from driftstudy.streams.io.files import located, stream_files
 from driftstudy.streams.labelling import Labelling
@@ -219,6 +219,11 @@ class SweepSpec:
     values: tuple[Any, ...]
     params: Params
 
+    @property
+    def of_decisions(self) -> bool:
+        """Whether it varies the decision rule, for which one run serves every value."""
+        return self.parameter == "decide"
+
 
 @dataclass(frozen=True)
 class Bundle:
@@ -235,19 +240,22 @@ class Bundle:
     def labels(self) -> tuple[str, ...]:
         return tuple(labels for labellings, _ in self.rounds for labels in labellings)
 
-    def variants(self) -> list[tuple[str, Params]]:
-        """The parameters that vary, each with the text that sweeps.csv shows for them."""
-        if not (sweep := self.sweep):
-            return [("", {})]
-        return [(str(value), {**sweep.params, sweep.parameter: value}) for value in sweep.values]
+    def variants(self, tuned: Params) -> list[tuple[str, MethodSpec]]:
+        """The method with each swept value, and the text that sweeps.csv shows for that."""
+        method, sweep = self.method.with_params(tuned), self.sweep
+        if sweep is None:
+            return [("", method)]
+        method = method.with_params(sweep.params)
+        if sweep.of_decisions:
+            return [(str(rule), replace(method, decide=rule)) for rule in sweep.values]
+        return [(str(value), method.with_params({sweep.parameter: value})) for value in sweep.values]
 
     def specs(self, tuned: Mapping[str, Params]) -> Iterator[tuple[str, RunSpec]]:
         """Each run with its swept setting, given the parameters that tuning chose for each labelling."""
         for labellings, replicates in self.rounds:
             for replicate in range(replicates):
                 for labels in labellings:
-                    for setting, params in self.variants():
-                        method = self.method.with_params({**tuned.get(labels, {}), **params})
+                    for setting, method in self.variants(tuned.get(labels, {})):
                         yield setting, RunSpec(self.stream, labels, replicate, method, self.seed)
 
 
@@ -266,4 +274,4 @@ def named_metric(metric: Any) -> Metric:
 
 
 def all_metrics(own: Iterable[MetricSpec]) -> list[Metric]:
-    return [*METRICS.values(), *map(load_metric, own)]
+    return with_own(map(load_metric, own))

@@ -12,11 +12,11 @@ from driftstudy.metrics.registry import DEFAULT_METRIC, METRICS
 from driftstudy.reporting.csv_files import read_csv
 from driftstudy.reporting.layout import read_provenance
 from driftstudy.study.execution import execute, prepare
-from driftstudy.study.expansion import expand
+from driftstudy.study.expansion import expand, stream_specs
 from driftstudy.study.locations import find_archive
 from driftstudy.study.schema.files import read_keys
 from driftstudy.study.schema.study import Study
-from driftstudy.study.specs import RunSpec, resolve_stream
+from driftstudy.study.specs import RunSpec
 
 TOLERANCE = 0.5  # Between machines. A score whose replicates range wider than CHAOTIC may fall anywhere in that range.
 CHAOTIC = 1.0
@@ -37,8 +37,7 @@ def recheck(study_file: Path, count: int, seed: int | None, methods: list[str]) 
     """Uses the study as it was archived, with its tuned values. Streams whose data are absent are not drawn."""
     archive = find_archive(read_keys(study_file).get("name", study_file.stem))
     study = validated(Study, read_provenance(archive)["study"], f"The study in {archive}")
-    described = (resolve_stream(entry, study_file.parent, study.batch) for entry in study.streams)
-    streams = [stream for stream in described if not stream.unavailable_file()]
+    streams = [stream for stream in stream_specs(study, study_file.parent) if not stream.unavailable_file()]
     bundles = {(b.stream.name, b.method.name): b for b in expand(study, streams, study_file.parent) if not b.sweep}
     scores = read_csv(archive / "scores.csv").dropna(subset=DEFAULT_METRIC)
     scores = scores[

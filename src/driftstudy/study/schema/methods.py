@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, JsonValue, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, TypeAdapter, ValidationInfo, field_validator, model_validator
 
 from driftstudy.base.validation import Count, Keys, Name, Names, listed
 from driftstudy.metrics.registry import DEFAULT_METRIC
@@ -94,6 +94,15 @@ class Sweep(Keys):
         if not self.values and not self.per_stream:
             raise ValueError("give values, or per_stream values")
         return self
+
+    @field_validator("values", "per_stream")
+    @classmethod
+    def _check_rules(cls, values: Any, earlier: ValidationInfo) -> Any:
+        if earlier.data.get("parameter") != "decide" or values is None:
+            return values
+        return TypeAdapter(dict[str, list[Decide]] if isinstance(values, dict) else list[Decide]).validate_python(
+            values
+        )
 
 
 class ExtraRun(Keys):

@@ -13,7 +13,7 @@ from driftstudy.metrics.registry import find_metric
 from driftstudy.streams.labelling import with_delay
 from driftstudy.study.schema.common import Batch, Decide, Delay, Labels, OwnMetric, require_unique
 from driftstudy.study.schema.methods import ExtraRun, MethodEntry, Sweep, Tuning
-from driftstudy.study.schema.outputs import Claim, FigureEntry, Output, Published, Ranking, TableEntry
+from driftstudy.study.schema.outputs import Claim, FigureEntry, Output, Published, Ranking, Section, TableEntry
 from driftstudy.study.schema.streams import StreamEntry
 
 Fading = Annotated[float, Field(gt=0, le=1)]
@@ -53,6 +53,7 @@ class Study(Keys):
     figures: list[FigureEntry] | None = None
     published: Published | None = None
     claims: list[Claim] = []
+    outline: list[Section] = []
     from_archive: bool = False
     overwrite: bool = False
 
@@ -108,7 +109,7 @@ class Study(Keys):
 
     def _references(self) -> Iterator[tuple[str, str]]:
         """Every name of a stream, method, sweep or ranking set that another part of the file uses."""
-        limits = self.published.limits if self.published else []
+        limits = [*self.published.limits, *self.published.reasons] if self.published else []
         outputs: list[Any] = [*(self.tables or []), *(self.figures or []), *self.ranking.sets, *limits, *self.claims]
         for part in [*self.methods, *self.sweeps, *self.extra_runs, *outputs]:
             keys = part.model_dump()
@@ -120,6 +121,7 @@ class Study(Keys):
                 "ranking set": [keys.get("set")],
             }
             yield from ((what, name) for what, names in uses.items() for name in names if name is not None)
+            yield from (("method", name) for pair in keys.get("stand_ins", {}).items() for name in pair)
             yield from ((other, name) for name in [keys.get("other")] if name is not None)
         methods = {method.name for method in self.methods}
         yield from (("stream", name) for name in self.omit_unavailable or [] if name not in methods)

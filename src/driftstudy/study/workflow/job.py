@@ -98,8 +98,11 @@ class TuneJob(LearnerJob):
 
 @dataclass(eq=False, kw_only=True)
 class RunJob(LearnerJob):
+    """`lender` is the method's own job, whose runs a sweep of its decision rule takes over."""
+
     kind = "run"
     bundle: Bundle
+    lender: "RunJob | None"
     regions: RegionsJob | None
     tune: TuneJob | None
 

@@ -10,11 +10,11 @@ from driftstudy.base.files import short_path
 from driftstudy.methods.registry import METHODS, lacks
 from driftstudy.reporting.layout import ADDED_IN_FORMAT_2, RECORD_FILES, TEMPLATES
 from driftstudy.streams.labelling import Labelling
-from driftstudy.study.expansion import check_selections, expand, metric_specs
+from driftstudy.study.expansion import check_selections, expand, metric_specs, stream_specs
 from driftstudy.study.locations import ARCHIVES, RESULTS, find_archive
 from driftstudy.study.overwrite import file_identity, refusal_to_overwrite, require_same_computation
 from driftstudy.study.schema.study import Study
-from driftstudy.study.specs import Bundle, StreamSpec, resolve_stream
+from driftstudy.study.specs import Bundle, StreamSpec
 from driftstudy.study.workflow import job as jobs
 from driftstudy.study.workflow.dependence import file_name
 from driftstudy.study.workflow.plan import Plan
@@ -101,19 +101,18 @@ def _run_job(plan: Plan, bundle: Bundle, stream: jobs.StreamJob, study: Study) -
         tuned_on = _stream_job(plan, search.stream, study.seed, 1)
         label = f"{method.name} on {tuned_on.label}"
         tune = plan.add(jobs.TuneJob(label=label, search=search, stream=tuned_on, data=method.files, minutes=minutes))
-    label = f"{(bundle.sweep or method).name} on {stream.label}"
-    return plan.add(
-        jobs.RunJob(
-            label=label, bundle=bundle, stream=stream, regions=regions, tune=tune, data=method.files, minutes=minutes
-        )
-    )
+    label, lender = f"{(bundle.sweep or method).name} on {stream.label}", None
+    if bundle.sweep and bundle.sweep.of_decisions:
+        siblings = (job for job in plan.jobs["run"].values() if isinstance(job, jobs.RunJob) and job.stream is stream)
+        lender = next(job for job in siblings if job.bundle.method.name == method.name and not job.bundle.sweep)
+    inputs: dict[str, Any] = {"stream": stream, "regions": regions, "tune": tune, "lender": lender}
+    return plan.add(jobs.RunJob(label=label, bundle=bundle, data=method.files, minutes=minutes, **inputs))
 
 
 def _available_streams(study: Study, base: Path) -> tuple[Sequence[StreamSpec], dict[str, dict[str, Any]]]:
     """The streams that can be had, and the facts of those that are left out."""
     streams, omitted = [], {}
-    for entry in study.streams:
-        spec = resolve_stream(entry, base, study.batch)
+    for entry, spec in zip(study.streams, stream_specs(study, base), strict=True):
         if not (file := spec.unavailable_file()):
             streams.append(spec)
         elif entry.name in (study.omit_unavailable or ()):

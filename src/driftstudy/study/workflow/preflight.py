@@ -66,7 +66,7 @@ def _settings(job: LearnerJob) -> Iterator[MethodSpec]:
         yield from map(job.search.method.with_params, probe_settings(job.search.space))
     elif isinstance(job, RunJob):
         tuned: dict[str, Any] = probe_settings(job.tune.search.space)[0] if job.tune else {}
-        yield from (job.bundle.method.with_params({**tuned, **params}) for _, params in job.bundle.variants())
+        yield from (method for _, method in job.bundle.variants(tuned))
 
 
 def check_streams(plan: Plan, watch: Watch | None = None) -> None:

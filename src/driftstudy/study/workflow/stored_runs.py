@@ -15,7 +15,7 @@ from driftstudy.study.execution import execute
 from driftstudy.study.specs import RunSpec
 from driftstudy.study.workflow.context import Context
 from driftstudy.study.workflow.dependence import Dependence, file_name
-from driftstudy.study.workflow.job import LearnerJob
+from driftstudy.study.workflow.job import LearnerJob, RunJob
 from driftstudy.study.workflow.shelf import Shelf
 
 
@@ -30,25 +30,34 @@ class StoredRuns:
     def __init__(self, job: LearnerJob, context: Context, shelf: Shelf) -> None:
         self.shelf, self._job, self._context = shelf, job, context
         self._irrelevant: set[str] | None = None
-        self._held: dict[int, bool] = {}
+        self._held: dict[str, bool] = {}
+        self._fresh: set[str] = set()
 
     def entry(self, spec: RunSpec, task: Task) -> str:
         """The run's name on the shelf, once it is there."""
         method, watch = spec.method, self._context.watch
         inputs = [RUN_FORMAT, task.digest, method.target, method.params, method.files, spec.probabilities]
         key = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:24]
-        if not self._context.forced and (stored := self.shelf.find(key, self._holds)):
+        stored = self.shelf.find(key, self._holds)
+        if stored and (stored in self._fresh or not self._context.forced):
             return stored
+        if isinstance(self._job, RunJob) and self._job.lender:
+            with closing(Shelf(self._job.lender.shelf(self._context.folder))) as lent:
+                if stored := lent.find(key, self._holds):
+                    self._fresh.add(self.shelf.add(key, lent.load(stored), lent.dependence(stored)))
+                    return stored
         if self._irrelevant is None:
             self._irrelevant = set(watch.loaded().code) - code_that_runs_learners()
         run = execute(spec, task)
-        return self.shelf.add(key, run, watch.confirm(watch.loaded(self._job.data, self._irrelevant)))
+        entry = self.shelf.add(key, run, watch.confirm(watch.loaded(self._job.data, self._irrelevant)))
+        self._fresh.add(entry)
+        return entry
 
     def _holds(self, dependence: Dependence) -> bool:
-        if id(dependence) not in self._held:  # The shelf keeps one object for each.
-            self._held[id(dependence)] = not any(dependence.changes(self._context.watch.planned.environment))
-            self._context.inherited += [dependence] * self._held[id(dependence)]
-        return self._held[id(dependence)]
+        if dependence.text not in self._held:
+            self._held[dependence.text] = not any(dependence.changes(self._context.watch.planned.environment))
+            self._context.inherited += [dependence] * self._held[dependence.text]
+        return self._held[dependence.text]
 
 
 @contextmanager

@@ -25,12 +25,13 @@ def main(job: RunJob, context: Context) -> None:
             return replace(stream, regions=regions[str(replicate)])
 
     tuned = {row["labels"]: row["chosen"] for row in context.facts(job.tune)["tuning"]} if job.tune else {}
-    entries, runs, sweep = [], [], job.bundle.sweep
+    entries, runs, rules, sweep = [], [], [], job.bundle.sweep
     with stored_runs(job, context) as stored:
         for (replicate, _), alike in groupby(job.bundle.specs(tuned), lambda run: (run[1].replicate, run[1].labels)):
             variants = list(alike)
             task = prepare(variants[0][1], stream_of(replicate))
             for setting, spec in variants:
                 entries.append(stored.entry(spec, task))
+                rules.append(spec.method.decide)
                 runs.append(spec.identity | ({"sweep": sweep.name, "setting": setting} if sweep else {}))
-    save_facts(context.output, {"entries": entries, "runs": runs})
+    save_facts(context.output, {"entries": entries, "runs": runs, "rules": rules})

@@ -26,5 +26,5 @@ def _runs(job: ScoreJob, context: Context) -> Iterator[tuple[dict[str, Any], Run
     for source in job.runs:
         listed = context.facts(source)
         with closing(Shelf(source.shelf(context.folder))) as shelf:
-            for identity, entry in zip(listed["runs"], listed["entries"], strict=True):
-                yield identity, shelf.load(entry), source.bundle.method.decide
+            for identity, entry, rule in zip(listed["runs"], listed["entries"], listed["rules"], strict=True):
+                yield identity, shelf.load(entry), rule
