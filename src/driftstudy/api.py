@@ -10,19 +10,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from driftstudy.base.arrays import UNLABELLED
-from driftstudy.base.errors import LearnerError, UserError
+from driftstudy.base.errors import DataWarning, LearnerError, UserError
 from driftstudy.base.seeds import Seeds
 from driftstudy.drift.findings import Diagnosis
 from driftstudy.evaluation.checks import Battery, Outcome
 from driftstudy.methods import loading
 from driftstudy.methods.learner import Learner
+from driftstudy.methods.logged import logged_columns
 from driftstudy.metrics.base import FADING
 from driftstudy.streams.io.dataset import read_dataset
-from driftstudy.streams.io.features import DataWarning, encode
+from driftstudy.streams.io.features import encode
 from driftstudy.streams.io.memory import is_files, listed_streams
 from driftstudy.streams.loading import configure
 from driftstudy.streams.stream import Stream
-from driftstudy.study.evaluate import Evaluation, find_method, find_stream, method_specs
+from driftstudy.study.evaluate import Evaluation, find_method, find_stream, method_specs, with_logged
 from driftstudy.study.schema.streams import reading_keys
 from driftstudy.study.specs import MethodSpec, StreamSpec, named_metric
 
@@ -35,6 +36,10 @@ def read_stream(source: Any, y: ArrayLike | None = None, **options: Any) -> Stre
             River data set, or (dict, label) pairs.
         y: The labels, if `source` does not hold them. None or NaN is no label; -1 is a class like any other.
         options: A study file's keys for a stream, such as `target`, `time`, `ignore` and `name`.
+
+    >>> stream = read_stream(pd.DataFrame({"load": [0.2, 0.9, 0.4, 0.7], "state": ["ok", "fault", "ok", "ok"]}))
+    >>> len(stream), stream.features, stream.classes[stream.positive]
+    (4, ('load',), 'fault')
     """
     return _read(source, y, True, options)
 
@@ -45,6 +50,10 @@ def diagnose(source: Any, y: ArrayLike | None = None, labelled: bool | None = No
     Args:
         source, y, options: As for `read_stream`. `source` may also be a `Stream`.
         labelled: False if there is no label column. By default the last column is the label if it holds classes.
+
+    >>> load = np.random.default_rng(0).normal(size=2000) + np.repeat([0, 3], 1000)
+    >>> [round(change.row, -2) for change in diagnose(pd.DataFrame({"load": load}), labelled=False).changes]
+    [1000]
     """
     from driftstudy.drift.diagnosis import diagnose_stream
 
@@ -72,13 +81,18 @@ def evaluate(
         labels: Labellings, such as "uniform:0.1" or "initial:400+delay:50".
         decide: How probabilities become classes: "own", "balanced", "alerts:0.01", "cost", or a threshold.
         metrics: Your own, as functions or "file.py:function". The built-in ones are always there.
+
+    >>> scores = evaluate("sine1", ["htnb", "majority"], "uniform:0.1")
+    >>> scores.sort_values("accuracy")["method"].tolist()
+    ['majority', 'htnb']
     """
-    listed = listed_streams(streams)
-    found = [_stream(s, "data" if len(listed) == 1 else f"data-{n}") for n, s in enumerate(listed, start=1)]
+    listed, specs = listed_streams(streams), _methods(methods)
+    logged = logged_columns((spec.target, spec.params) for spec in specs)
+    found = [_stream(s, "data" if len(listed) == 1 else f"data-{n}", logged) for n, s in enumerate(listed, start=1)]
     chosen = list(map(named_metric, [metrics] if isinstance(metrics, str) or callable(metrics) else metrics))
     evaluation = Evaluation(
         found,
-        _methods(methods),
+        specs,
         [labels] if isinstance(labels, str) else list(labels),
         chosen,
         replicates=replicates,
@@ -92,15 +106,21 @@ def evaluate(
         if isinstance(result, LearnerError):
             raise result
         rows.append(result.row)
-        if caveat := result.task.preparation.caveat:
-            cautions.append(f"{result.spec.stream.name}: {caveat}.")
+        if result.task.preparation.caveat:
+            cautions.append(f"{result.spec.stream.name}: {result.task.preparation.caveat}.")
     for caution in dict.fromkeys(cautions):
         warnings.warn(caution, DataWarning, stacklevel=2)
     return pd.DataFrame([{key: np.nan if cell is None else cell for key, cell in row.items()} for row in rows])
 
 
 def make_learner(method: Any, n_classes: int, n_features: int, seed: int = 0, **params: Any) -> Learner:
-    """A learner for live data: call `predict` and `learn` in turn, and pickle it at any time. It does no scaling."""
+    """A bare learner, which takes arrays and class codes and does no scaling. For raw rows, and to save, use `train`.
+
+    >>> learner = make_learner("majority", n_classes=2, n_features=1)
+    >>> learner.learn(np.zeros((3, 1)), np.array([1, 1, UNLABELLED]))
+    >>> learner.predict(np.zeros((2, 1))).tolist()
+    [1, 1]
+    """
     categories = params.pop("categories", ())
     return loading.make_learner(
         find_method(method), params, n_classes=n_classes, n_features=n_features, seed=seed, categories=categories
@@ -108,7 +128,11 @@ def make_learner(method: Any, n_classes: int, n_features: int, seed: int = 0, **
 
 
 def check(method: Any, **params: Any) -> list[Outcome]:
-    """The outcome of each check in the battery."""
+    """The outcome of each check in the battery, which every learner should pass.
+
+    >>> [outcome.check for outcome in check("majority") if not outcome.passed]
+    []
+    """
     return list(Battery(find_method(method), params).outcomes())
 
 
@@ -125,15 +149,18 @@ def _read(source: Any, y: ArrayLike | None, labelled: bool | None, options: dict
     return configure(encode(read_dataset(source, y, labelled=labelled, **keys), options.get("name", "data")), **common)
 
 
-def _stream(stream: Any, name: str) -> Stream | StreamSpec:
+def _stream(stream: Any, name: str, logged: list[str]) -> Stream | StreamSpec:
     """`name` is for data that have none of their own."""
     if isinstance(stream, Stream):
         return stream
     if isinstance(stream, Mapping) and "file" in stream and not is_files(stream["file"]):
-        return read_stream(stream["file"], **{"name": name} | {k: v for k, v in stream.items() if k != "file"})
+        keys = with_logged({"name": name, **stream}, logged)
+        return read_stream(keys.pop("file"), **keys)
     if isinstance(stream, str | Mapping):
         return find_stream(stream)
-    return find_stream({"file": stream}) if is_files(stream) else read_stream(stream, name=name)
+    if is_files(stream):
+        return find_stream({"file": stream})
+    return read_stream(stream, **with_logged({"name": name}, logged))
 
 
 def _methods(methods: Any) -> list[MethodSpec]:

@@ -1,11 +1,14 @@
 """The model that is already in production, replayed from its column in the log."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
 from driftstudy.base.arrays import Array
 from driftstudy.base.errors import Declined, UserError
+
+_TARGET = f"{__name__}:Logged"
 
 
 class Logged:
@@ -48,3 +51,9 @@ class Logged:
             probabilities[:] = self.predict_proba(X)
         self.learn(X, y)
         return classes
+
+
+def logged_columns(methods: Iterable[tuple[Any, Mapping[str, Any]]]) -> list[str]:
+    """The columns that these methods replay, given each one's target and params. They are read apart from features."""
+    columns = (params.get("column") for target, params in methods if target is Logged or target == _TARGET)
+    return sorted({column for column in columns if isinstance(column, str)})

@@ -8,12 +8,13 @@ from typing import Any
 from driftstudy.base.errors import LearnerError, UserError
 from driftstudy.base.seeds import USER_DATA, Seeds
 from driftstudy.base.supervision import announce
-from driftstudy.base.validation import validated
+from driftstudy.base.validation import listed, validated
 from driftstudy.evaluation.driver import Progress
 from driftstudy.evaluation.run import Run
 from driftstudy.evaluation.scoring import Scores, class_counts, score, scoring_warnings
 from driftstudy.evaluation.task import Task
 from driftstudy.methods.loading import check_method, method_name, share_settings
+from driftstudy.methods.logged import logged_columns
 from driftstudy.methods.nesting import locate_nested
 from driftstudy.methods.registry import resolve_method
 from driftstudy.metrics.balance import leading_metric
@@ -66,6 +67,13 @@ def find_stream(stream: str | Mapping[str, Any], **options: Any) -> StreamSpec:
     return resolve_stream(entry)
 
 
+def with_logged(keys: Mapping[str, Any], columns: list[str]) -> dict[str, Any]:
+    """A stream's keys, with these columns among those that are `logged`."""
+    if not columns:
+        return dict(keys)
+    return {**keys, "logged": sorted({*listed(keys.get("logged", [])), *columns})}
+
+
 class Evaluation:
     """Everything is read and checked on construction; iterating runs the learners."""
 
@@ -96,7 +104,8 @@ class Evaluation:
         announce("Reading the streams")
         self._methods = [replace(method, batch=given.batch, decide=given.decide) for method in methods]
         self._labels, self._named, self._metrics = labels, metrics, with_own(own_metrics)
-        self._streams = [self._open(stream) for stream in streams]
+        logged = logged_columns((method.target, method.params) for method in methods)
+        self._streams = [self._open(stream, logged) for stream in streams]
         self._starts = [(s, step_bounds(s, how, given.batch)[1]) for _, s in self._streams for how in labellings]
         self.runs = len(streams) * len(methods) * len(labels) * given.replicates
         self.total_rows = sum(len(stream) for _, stream in self._streams) * self.runs // max(len(streams), 1)
@@ -142,8 +151,17 @@ class Evaluation:
                         task = task or prepare(spec, stream)
                         yield spec, task
 
-    def _open(self, stream: StreamSpec | Stream) -> tuple[StreamSpec, Stream]:
+    def _open(self, stream: StreamSpec | Stream, logged: list[str]) -> tuple[StreamSpec, Stream]:
         if isinstance(stream, Stream):
+            unread = [column for column in logged if column not in stream.logged]
+            if unread:
+                raise UserError(
+                    f"`logged` replays {unread[0]!r}, which the stream {stream.name!r} does not hold apart from its "
+                    f"features. Read it with read_stream(..., logged={unread!r})."
+                )
             spec = StreamSpec(stream.name, stream.name, stream.name, UNKNOWN, stream.seed_name or USER_DATA, {})
             return spec, replace(stream, regions=None)
+        if logged and "file" not in stream.recipe:
+            raise UserError(f"`logged` replays a column of your own data, and {stream.name!r} is not read from a file.")
+        stream = replace(stream, recipe=with_logged(stream.recipe, logged))
         return stream, stream.load(Seeds(self._keys.seed, stream.seed_name, 0).rows)
