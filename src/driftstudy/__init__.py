@@ -9,11 +9,13 @@ if TYPE_CHECKING:
     from driftstudy.base.errors import DataWarning, Declined, LearnerError, UserError
     from driftstudy.methods.learner import Learner
     from driftstudy.model import Model, load, train
+    from driftstudy.ranking.comparison import Comparison, compare
     from driftstudy.ranking.ranks import Ranking, rank
     from driftstudy.streams.stream import Stream
 
 __all__ = [
     "UNLABELLED",
+    "Comparison",
     "DataWarning",
     "Declined",
     "Learner",
@@ -23,6 +25,7 @@ __all__ = [
     "Stream",
     "UserError",
     "check",
+    "compare",
     "diagnose",
     "evaluate",
     "load",
@@ -39,6 +42,7 @@ _HOMES = {
     "streams.stream": ("Stream",),
     "methods.learner": ("Learner",),
     "ranking.ranks": ("Ranking", "rank"),
+    "ranking.comparison": ("Comparison", "compare"),
     "api": ("check", "diagnose", "evaluate", "make_learner", "read_stream"),
     "model": ("Model", "load", "train"),
 }

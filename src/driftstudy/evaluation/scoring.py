@@ -31,6 +31,7 @@ class Scores:
         reasons: Why each value that is None is so.
         operating_points: For a rare class, what flagging each share of the rows would give.
         positive: The name of the positive class, if the stream has two classes.
+        outcome: What the metrics were computed from, with the work that they share.
     """
 
     metrics: tuple[Metric, ...]
@@ -43,6 +44,7 @@ class Scores:
     positive: str = ""
     declined: str = ""
     caveat: str = ""
+    outcome: Outcome | None = None
 
     def columns(self) -> dict[str, Any]:
         """The cells of `score_columns`, with None for an empty one."""
@@ -68,7 +70,9 @@ def score(
         return Scores(metrics, 0, run.predictions[:0], values, dict.fromkeys(values, str(reason)), declined=str(reason))
     outcome = _outcome(run, stream, predictions, scored_rows(stream, run.initial_rows), fading)
     positive = stream.classes[stream.positive] if len(stream.classes) == 2 else ""
-    scores = Scores(metrics, len(outcome.rows), predictions, values, positive=positive, caveat=_caveat(run))
+    scores = Scores(
+        metrics, len(outcome.rows), predictions, values, positive=positive, caveat=_caveat(run), outcome=outcome
+    )
     for metric in metrics:
         try:
             scores.values[metric.name] = metric.value(outcome)

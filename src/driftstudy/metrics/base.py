@@ -32,14 +32,36 @@ class Periods:
 
     @cached_property
     def of_row(self) -> Array:
-        return np.repeat(np.arange(len(self)), self.sizes)
+        return np.repeat(np.arange(len(self)), self.stops - self.starts)
+
+    def rows(self, period: int) -> slice | Array:
+        return slice(self.starts[period], self.stops[period])
+
+    def totals(self, of_stretches: Array) -> Array:
+        """Each period's totals, from those that were counted by `of_row`."""
+        return of_stretches
 
     def sum(self, values: Array) -> Array:
-        return np.add.reduceat(values, self.starts, dtype=np.float64)
+        return self.totals(np.add.reduceat(values, self.starts, dtype=np.float64))
 
     def mean(self, values: Array) -> Array:
         means: Array = self.sum(values) / self.sizes
         return means
+
+
+class AllButOne(Periods):
+    """For the jackknife: each period is all the rows but those of one stretch. `of_row` gives a row's stretch."""
+
+    def __init__(self, starts: Array, rows: int) -> None:
+        super().__init__(starts, rows)
+        self.sizes = rows - self.sizes
+
+    def rows(self, period: int) -> Array:
+        return np.flatnonzero(self.of_row != period)
+
+    def totals(self, of_stretches: Array) -> Array:
+        totals: Array = of_stretches.sum(axis=0) - of_stretches
+        return totals
 
 
 @dataclass(frozen=True, eq=False)

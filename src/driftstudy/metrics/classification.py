@@ -102,7 +102,8 @@ def _counts(outcome: Outcome, periods: Periods) -> Counts:
     offset = periods.of_row * shape[1]
     actual = offset + outcome.truth
     counted = ((actual, outcome.hits), (actual, None), (offset + outcome.predictions, None))
-    return Counts(*(np.bincount(keys, weights, shape[0] * shape[1]).reshape(shape) for keys, weights in counted))
+    tables = (np.bincount(keys, weights, shape[0] * shape[1]).reshape(shape) for keys, weights in counted)
+    return Counts(*map(periods.totals, tables))
 
 
 def _recalls(outcome: Outcome, periods: Periods) -> Array:

@@ -60,13 +60,10 @@ def _per_period(name: str, function: str | Function, outcome: Outcome, periods: 
     loaded, wanted = check_own(function)
     if "probabilities" in wanted and outcome.probabilities is None:
         raise Undefined(outcome.no_probabilities)
-    calls = [
-        partial(_call, name, loaded, wanted, outcome, slice(*ends))
-        for ends in zip(periods.starts, periods.stops, strict=True)
-    ]
+    call = partial(_call, name, loaded, wanted, outcome)
     if periods is outcome.whole:
-        return np.array([calls[0]()])
-    return np.array([_or_gap(call) for call in calls])
+        return np.array([call(periods.rows(0))])
+    return np.array([_or_gap(partial(call, periods.rows(period))) for period in range(len(periods))])
 
 
 def _or_gap(call: Callable[[], float]) -> float:
@@ -78,7 +75,7 @@ def _or_gap(call: Callable[[], float]) -> float:
         return np.nan
 
 
-def _call(name: str, function: Function, wanted: list[str], outcome: Outcome, part: slice) -> float:
+def _call(name: str, function: Function, wanted: list[str], outcome: Outcome, part: slice | Array) -> float:
     """The function gets copies, so it cannot change what the other metrics see."""
     offered = {
         "probabilities": None if outcome.probabilities is None else outcome.probabilities[part].astype(np.float64),

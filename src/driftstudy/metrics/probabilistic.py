@@ -4,7 +4,7 @@ import numpy as np
 
 from driftstudy.base.arrays import Array
 from driftstudy.metrics.balance import is_imbalanced
-from driftstudy.metrics.base import Outcome, Periods, Series, once, ratio
+from driftstudy.metrics.base import AllButOne, Outcome, Periods, Series, once, ratio
 
 LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
 
@@ -98,7 +98,13 @@ def _one_against_rest(outcome: Outcome, label: int, periods: Periods) -> tuple[A
     from driftstudy.metrics.kernels import area_sums
 
     scores, wanted = np.ascontiguousarray(_probabilities(outcome)[:, label], dtype=np.float64), outcome.truth == label
-    outranked, precisions = area_sums(scores, wanted, _likeliest_first(outcome, label), periods.of_row, len(periods))
+    order = _likeliest_first(outcome, label)
+    if isinstance(periods, AllButOne):  # These overlap, so each takes a pass of its own over the sorted rows.
+        stretch, by_score = periods.of_row[order], (scores[order], wanted[order])
+        kept = (np.flatnonzero(stretch != left_out).astype(np.int32) for left_out in range(len(periods)))
+        outranked, precisions = np.hstack([area_sums(*by_score, rows, outcome.whole.of_row, 1) for rows in kept])
+    else:
+        outranked, precisions = area_sums(scores, wanted, order, periods.of_row, len(periods))
     positives = periods.sum(wanted)
     negatives = periods.sizes - positives
     return ratio(outranked, positives * negatives), ratio(precisions, positives * (negatives > 0))
