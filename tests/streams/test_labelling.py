@@ -152,3 +152,15 @@ def test_a_study_s_delays_and_batches_are_rows_or_durations():
     for value in (0, 1.5, "0d", "7 days", "3m"):
         with pytest.raises(ValidationError, match="at least 1, or a duration such as 7d"):
             TypeAdapter(Batch).validate_python(value)
+
+
+def test_a_row_without_news_is_told_the_assumed_label_and_later_the_real_one():
+    never = NEVER
+    y, arrival = np.array([0, 1, 1, 0, 0, 0, -1, -1]), np.array([never, 2, 6, 7, never, never, never, never])
+    stream = Stream("s", np.zeros((8, 1)), y, ("legit", "fraud"), arrival=arrival, otherwise=(0, 2))
+    told = make_schedule(stream, Labelling.parse("given"), 0).tellings(y)
+    assert list(zip(told.at.tolist(), told.rows.tolist(), told.labels.tolist(), strict=True)) == [
+        *[(2, 0, 0), (2, 1, 1), (4, 2, 0), (5, 3, 0)],
+        *[(6, 2, 1), (6, 4, 0), (7, 5, 0)],
+    ]
+    assert told.replaced.tolist() == [-1, -1, -1, -1, 0, -1, -1]

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from driftstudy import evaluate, read_stream
+from driftstudy.streams.clock import Tellings
 from driftstudy.streams.labelling import NEVER
 from driftstudy.streams.preprocessing import Preparation
 from driftstudy.streams.storage import load_replicate, save_replicates
@@ -32,7 +33,9 @@ def shops(rows=600, levels=40, classes=2):
 
 
 def replayed(stream, reveal_at, batch=1):
-    return Preparation(stream).replay(stream, np.arange(0, len(stream) + 1, batch), reveal_at)
+    return Preparation(stream).replay(
+        stream, np.arange(0, len(stream) + 1, batch), Tellings.before(len(stream), stream.y, reveal_at, None, None)
+    )
 
 
 def test_standard_scaling_is_by_the_rows_so_far_and_then_freezes():

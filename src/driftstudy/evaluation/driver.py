@@ -2,10 +2,10 @@
 
 import inspect
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.core import event
@@ -14,7 +14,9 @@ from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.errors import Declined, LearnerError
 from driftstudy.evaluation.run import Run, pack_probabilities, unpack_probabilities
 from driftstudy.methods.learner import Learner
-from driftstudy.streams.labelling import NEVER, Schedule
+from driftstudy.streams.active import QueryStrategy
+from driftstudy.streams.clock import NEVER
+from driftstudy.streams.labelling import Schedule
 
 
 class Stopwatch(event.Listener):
@@ -25,6 +27,12 @@ class Stopwatch(event.Listener):
 
     def listening(self) -> AbstractContextManager[Any]:
         return event.install_listener("numba:compiler_lock", self)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self.on_start(None)
+        yield
+        self.on_end(None)
 
     def __enter__(self) -> None:
         self.on_end(None)
@@ -72,23 +80,88 @@ def checked_probabilities(answers: list[Any], sizes: list[int], n_classes: int) 
     return np.where(np.abs(sums - 1) < 1e-9, probabilities, probabilities / sums)
 
 
-def probabilities_or_error(learner: Any, X: Array) -> Array | Exception:
-    try:
-        return np.array(learner.predict_proba(X), dtype=np.float64)
-    except Exception as error:
-        return error
+class Step(NamedTuple):
+    """The rows of one step or of several, with what a learner may be told of them before it predicts."""
+
+    X: Array
+    times: Array | None = None
+    logged: Mapping[str, Array] = {}
+
+    def rows(self, start: int, stop: int) -> "Step":
+        times = None if self.times is None else self.times[start:stop]
+        return Step(self.X[start:stop], times, {name: values[start:stop] for name, values in self.logged.items()})
 
 
-def wants_of(learner: Any, X: Array, probabilities: Array | Exception, n_classes: int) -> tuple[Array, Array]:
-    """How much each row's label is wanted, and how sure the learner is. Without `ask`, the want is 1 - the margin."""
-    wants = np.asarray(learner.ask(X.copy()), dtype=np.float64) if hasattr(learner, "ask") else None
-    if wants is not None:
-        if wants.shape != (len(X),) or np.isnan(wants).any():
-            raise LearnerError(f"ask must return a number for each of the {len(X)} row(s)")
-        if isinstance(probabilities, Exception):
-            return wants, 1 - wants.clip(0, 1)
-    ordered = np.sort(checked_probabilities([probabilities], [len(X)], n_classes))
-    return 1 - (ordered[:, -1] - ordered[:, -2]) if wants is None else wants, ordered[:, -1]
+Late = tuple[Array, Array, Array]  # Earlier rows, their labels and their numbers.
+Belief = Array | Exception | None  # What `predict_proba` returned or raised, if it was called.
+
+
+class StepDriver:
+    """The calls of a step, in their order. Studies, `train` and live models all go through it.
+
+    The learner gets copies, so it can neither change the stream nor reach beyond its step through a view.
+
+    >>> from driftstudy.methods.floors import Majority
+    >>> driver, step = StepDriver(Majority(n_classes=2, n_features=1)), Step(np.zeros((2, 1)))
+    >>> driver.predict(step)[0].tolist()
+    [0, 0]
+    >>> driver.learn(step.X, np.array([1, UNLABELLED]))
+    >>> driver.predict(step)[0].tolist()
+    [1, 1]
+    """
+
+    def __init__(self, learner: Any) -> None:
+        self.learner = learner
+        self._takes_times, self._takes_logged = hasattr(learner, "tell_times"), hasattr(learner, "tell_logged")
+
+    def predict(self, step: Step, probabilities: bool = False) -> tuple[Array, Belief]:
+        """The answers are copies, as a learner may reuse its arrays. They are not yet checked."""
+        self._announce(step)
+        answer = np.array(self.learner.predict(step.X.copy()))
+        if not probabilities:
+            return answer, None
+        try:
+            return answer, np.array(self.learner.predict_proba(step.X.copy()), dtype=np.float64)
+        except Exception as error:
+            return answer, error
+
+    def utilities(self, X: Array, belief: Belief, n_classes: int) -> tuple[Array, Array]:
+        """How much the label of each row just predicted is wanted, and how sure the learner is of its class.
+
+        Without `ask`, the utility is 1 minus the margin of the probabilities.
+        """
+        asked = None
+        if hasattr(self.learner, "ask"):
+            asked = np.asarray(self.learner.ask(X.copy()), dtype=np.float64)
+            if asked.shape != (len(X),) or np.isnan(asked).any():
+                raise LearnerError(f"ask must return a number for each of the {len(X)} row(s)")
+            if isinstance(belief, Exception):
+                return asked, 1 - asked.clip(0, 1)
+        ordered = np.sort(checked_probabilities([belief], [len(X)], n_classes))
+        margins = ordered[:, -1] - ordered[:, -2]
+        return 1 - margins if asked is None else asked, ordered[:, -1]
+
+    def learn(self, X: Array, y: Array) -> None:
+        """The rows just predicted, with the labels that come within their own step."""
+        self.learner.learn(X.copy(), y.copy())
+
+    def reveal(self, X: Array, y: Array, rows: Array) -> None:
+        """The labels of earlier steps that come within this one."""
+        if hasattr(self.learner, "reveal"):
+            self.learner.reveal(X.copy(), y.copy(), rows.copy())
+        else:
+            self.learner.learn(X.copy(), y.copy())
+
+    def run_steps(self, steps: Step, y: Array, bounds: Array, **options: Any) -> Array:
+        """The fast path: the learner makes those same calls itself."""
+        self._announce(steps)
+        return np.asarray(self.learner.run_steps(steps.X.copy(), y.copy(), bounds, **options))
+
+    def _announce(self, step: Step) -> None:
+        if self._takes_times and step.times is not None:
+            self.learner.tell_times(step.times.copy())
+        if self._takes_logged:
+            self.learner.tell_logged({name: values.copy() for name, values in step.logged.items()})
 
 
 Progress = Callable[[int], None]
@@ -107,31 +180,39 @@ def run_learner(
     stepwise: bool = False,
     times: Array | None = None,
     probabilities: bool = True,
+    logged: Mapping[str, Array] | None = None,
 ) -> Run:
-    """The learner gets copies, so it can neither change the stream nor reach beyond its step through a view.
+    """Drives a learner through all the steps of a schedule.
 
     Args:
         stepwise: Do not use the learner's `run_steps`.
         times: Each row's time in seconds, for a learner with `tell_times`.
         probabilities: Record them, if the learner has `predict_proba`.
+        logged: `Stream.logged`, for a learner with `tell_logged`.
     """
-    loop = (_BuyingLoop if schedule.budget else _Loop)(learner, X, y, schedule, n_classes, times, probabilities)
-    run, optional, bounds = loop.run, loop.learner, schedule.bounds
+    replay = _Replay(learner, Step(X, times, logged or {}), y, schedule, n_classes, probabilities)
+    run, optional, bounds = replay.run, replay.driver.learner, schedule.bounds
     many_steps = not (stepwise or schedule.budget) and _takes_many_steps(learner, run.probabilities is not None)
-    stops_for_late = many_steps and not loop.takes_late
-    with loop.stopwatch.listening():
-        for first, last in _stretches(schedule, many_steps, loop.late if stops_for_late else ()):
-            (loop.steps_at_once if many_steps else loop.step_by_step)(first, last)
+    stops_for_late = many_steps and not replay.takes_late
+    with replay.stopwatch.listening():
+        for first, last in _stretches(schedule, many_steps, replay.late if stops_for_late else ()):
+            if many_steps:
+                replay.steps_at_once(first, last)
+            else:
+                replay.step_by_step(first, last)
             if bounds[last] == schedule.initial_rows and hasattr(learner, "fitted_labels"):
                 fitted = np.asarray(optional.fitted_labels())
                 run.first_batch = checked_codes([fitted], [schedule.initial_rows], n_classes).astype(np.int16)
-            if late := loop.late_labels(last - 1):
-                with loop.stopwatch:
-                    loop.reveal(*late)
+            if late := replay.late_labels(last - 1):
+                with replay.stopwatch:
+                    replay.driver.reveal(*late)
             if progress:
                 progress(int(bounds[last] - bounds[first]))
-    run.seconds, run.caveat, lost = loop.stopwatch.seconds, str(getattr(learner, "caveat", None) or ""), run.caveat
-    run.add_caveat(lost)
+    lost_probabilities = run.caveat
+    run.seconds, run.caveat = replay.stopwatch.seconds, str(getattr(learner, "caveat", None) or "")
+    run.add_caveat(lost_probabilities)
+    if run.corrected_at is not None:
+        run.corrected_at = np.where(run.reveal_at < NEVER, run.corrected_at, NEVER)
     if run.probabilities is not None:  # As stored, so that a score is the same whether its run is fresh or not.
         run.probabilities = unpack_probabilities(pack_probabilities(run.probabilities))
     if hasattr(learner, "trace"):
@@ -139,68 +220,81 @@ def run_learner(
     return run
 
 
-class _Loop:
-    """Inputs are copied before the stopwatch starts and answers checked after it stops: it times only the learner."""
+class _Replay:
+    """Feeds a schedule to a driver and records the run. Rows are cut and answers checked outside the stopwatch.
+
+    With a budget, it hands over only those of the schedule's labels that were asked for.
+    """
 
     def __init__(
-        self, learner: Any, X: Array, y: Array, schedule: Schedule, n_classes: int, times: Array | None, wanted: bool
+        self, learner: Any, stream: Step, y: Array, schedule: Schedule, n_classes: int, probabilities: bool
     ) -> None:
-        self.learner, self.X, self.y, self.bounds, self.n_classes = learner, X, y, schedule.bounds, n_classes
-        self.times = times if hasattr(learner, "tell_times") else None
-        self.visible, self.late = _split_labels(y, schedule)
-        self.reveal = getattr(learner, "reveal", None) or (lambda X, y, rows: learner.learn(X, y))
+        self.driver, self.stream, self.y, self.n_classes = StepDriver(learner), stream, y, n_classes
+        self.bounds, self.offered_at = schedule.bounds, schedule.reveal_at
+        self.prompt, self.late = _split_labels(y, schedule)
         self.takes_late = _names(learner, "late")
         self.stopwatch = Stopwatch()
         self.run = Run(np.empty(len(y), dtype=np.int16), schedule.bounds, schedule.reveal_at, schedule.initial_rows)
-        if wanted and hasattr(learner, "predict_proba"):
+        self.run.told, self.run.corrected_at = schedule.told, schedule.corrected_at
+        if probabilities and hasattr(learner, "predict_proba"):
             self.run.probabilities = np.empty((len(y), n_classes))
         else:
             self.run.no_probabilities = "the method gives no probabilities"
+        self.strategy = schedule.budget.strategy() if schedule.budget else None
+        if self.strategy:
+            if not (hasattr(learner, "ask") or hasattr(learner, "predict_proba")):
+                raise Declined("it gives no probabilities and has no `ask`, so it cannot choose its labels")
+            self.run.reveal_at = np.full(len(y), NEVER)
 
     def steps_at_once(self, first: int, last: int) -> None:
         """Here and in `step_by_step`, the last step's late labels are left to the caller."""
         start, stop = self.bounds[first], self.bounds[last]
-        inputs = self.X[start:stop].copy(), self.visible[start:stop].copy(), self.bounds[first : last + 1] - start
-        beliefs = [] if self.run.probabilities is None else [np.full((stop - start, self.n_classes), np.nan)]
-        options: dict[str, Any] = {"probabilities": beliefs[0]} if beliefs else {}
+        steps, bounds = self.stream.rows(start, stop), self.bounds[first : last + 1] - start
+        options: dict[str, Any] = {}
+        if self.run.probabilities is not None:
+            options["probabilities"] = np.full((stop - start, self.n_classes), np.nan)
         if self.takes_late:
             options["late"] = {
-                step - first: late for step in range(first, last - 1) if (late := self.late_labels(step))
+                step - first: self.late_labels(step) for step in range(first, last - 1) if step in self.late
             }
         with self.stopwatch:
-            if self.times is not None:
-                self.learner.tell_times(self.times[start:stop].copy())
-            answer = self.learner.run_steps(*inputs, **options)
-        self._record(start, [int(stop - start)], [np.asarray(answer)], beliefs)
+            answer = self.driver.run_steps(steps, self.prompt[start:stop], bounds, **options)
+        self._record(start, [int(stop - start)], [answer], [options.get("probabilities")])
 
     def step_by_step(self, first: int, last: int) -> None:
-        learner, wanted, bounds = self.learner, self.run.probabilities is not None, self.bounds[first : last + 1]
-        steps = [
-            (
-                None if self.times is None else self.times[start:stop].copy(),
-                self.X[start:stop].copy(),
-                self.X[start:stop].copy() if wanted else None,
-                (self.X[start:stop].copy(), self.visible[start:stop].copy()),
-                self.late_labels(step) if step < last - 1 else None,
-            )
-            for step, (start, stop) in enumerate(pairwise(bounds.tolist()), first)
-        ]
+        driver, bounds = self.driver, self.bounds[first : last + 1].tolist()
+        probabilities = self.run.probabilities is not None or self.strategy is not None
+        steps = [(self.stream.rows(start, stop), self.prompt[start:stop]) for start, stop in pairwise(bounds)]
         answers, beliefs = [], []
         with self.stopwatch:
-            for times, to_predict, to_weigh, to_learn, late in steps:
-                if times is not None:
-                    learner.tell_times(times)
-                answers.append(np.array(learner.predict(to_predict)))  # A copy, as a learner may reuse its array.
-                if to_weigh is not None:
-                    beliefs.append(probabilities_or_error(learner, to_weigh))
-                learner.learn(*to_learn)
-                if late:
-                    self.reveal(*late)
+            for number, (step, y) in enumerate(steps, first):
+                answer, belief = driver.predict(step, probabilities)
+                answers.append(answer)
+                beliefs.append(belief)
+                if self.strategy:
+                    y = np.where(self._ask(self.strategy, number, step.X, belief), y, UNLABELLED)
+                driver.learn(step.X, y)
+                if number < last - 1 and (late := self.late_labels(number)):
+                    driver.reveal(*late)
         self._record(bounds[0], np.diff(bounds).tolist(), answers, beliefs)
 
-    def late_labels(self, step: int) -> tuple[Array, Array, Array] | None:
-        rows = self.late.get(step)
-        return None if rows is None else (self.X[rows], self.y[rows], rows.copy())
+    def late_labels(self, step: int) -> Late | None:
+        if step not in self.late:
+            return None
+        rows, labels = self.late[step]
+        if self.strategy:
+            asked = self.run.reveal_at[rows] != NEVER
+            rows, labels = rows[asked], labels[asked]
+        return (self.stream.X[rows], labels, rows) if len(rows) else None
+
+    def _ask(self, strategy: QueryStrategy, step: int, X: Array, belief: Belief) -> Array:
+        """A mask of the step's rows whose labels are asked for. A label is paid for even if it never comes."""
+        rows = slice(*self.bounds[step : step + 2])
+        utilities, confidences = self.driver.utilities(X, belief, self.n_classes)
+        with self.stopwatch.paused():
+            asked = strategy.choose(utilities, confidences, self.y[rows] != UNLABELLED)
+            self.run.reveal_at[rows] = np.where(asked, np.minimum(self.offered_at[rows], NEVER - 1), NEVER)
+        return asked
 
     def _record(self, start: int, sizes: list[int], answers: list[Array], beliefs: list[Any]) -> None:
         run, rows = self.run, slice(start, start + sum(sizes))
@@ -211,48 +305,6 @@ class _Loop:
             except LearnerError as fault:
                 run.probabilities, run.no_probabilities = None, str(fault)
                 run.add_caveat(f"{fault}, so the run has no probabilities")
-
-
-class _BuyingLoop(_Loop):
-    """Of the labels that the schedule offers, it hands over only those that were asked for."""
-
-    def __init__(
-        self, learner: Any, X: Array, y: Array, schedule: Schedule, n_classes: int, times: Array | None, wanted: bool
-    ) -> None:
-        if not (hasattr(learner, "ask") or hasattr(learner, "predict_proba")):
-            raise Declined("it gives no probabilities and has no `ask`, so it cannot choose its labels")
-        super().__init__(learner, X, y, schedule, n_classes, times, wanted)
-        assert schedule.budget
-        self.buyer, self.run.reveal_at = schedule.budget.buyer(), np.full(len(y), NEVER)
-        self.offered = np.minimum(schedule.reveal_at, NEVER - 1)  # A label is paid for even if it never comes.
-
-    def step_by_step(self, first: int, last: int) -> None:
-        learner, bounds, answers, beliefs = self.learner, self.bounds[first : last + 1], [], []
-        for step, (start, stop) in enumerate(pairwise(bounds.tolist()), first):
-            X = self.X[start:stop]
-            with self.stopwatch:
-                if self.times is not None:
-                    learner.tell_times(self.times[start:stop].copy())
-                answers.append(np.array(learner.predict(X.copy())))
-                beliefs.append(probabilities_or_error(learner, X.copy()))
-                wants, confidences = wants_of(learner, X, beliefs[-1], self.n_classes)
-            asked = self.buyer.choose(wants, confidences, self.y[start:stop] != UNLABELLED)
-            self.run.reveal_at[start:stop] = np.where(asked, self.offered[start:stop], NEVER)
-            visible, late = (
-                np.where(asked, self.visible[start:stop], UNLABELLED),
-                step < last - 1 and self.late_labels(step),
-            )
-            with self.stopwatch:
-                learner.learn(X.copy(), visible)
-                if late:
-                    self.reveal(*late)
-        self._record(bounds[0], np.diff(bounds).tolist(), answers, beliefs)
-
-    def late_labels(self, step: int) -> tuple[Array, Array, Array] | None:
-        rows = self.late.get(step)
-        if rows is None or not len(rows := rows[self.run.reveal_at[rows] != NEVER]):
-            return None
-        return self.X[rows], self.y[rows], rows
 
 
 def _takes_many_steps(learner: Any, probabilities: bool) -> bool:
@@ -271,17 +323,16 @@ def _names(learner: Any, parameter: str) -> bool:
     return hasattr(learner, "run_steps") and parameter in inspect.signature(learner.run_steps).parameters
 
 
-def _split_labels(y: Array, schedule: Schedule) -> tuple[Array, dict[int, Array]]:
-    """The labels that come with their own step, and for each step the earlier rows whose labels arrive in it."""
-    step_end = np.repeat(schedule.bounds[1:], np.diff(schedule.bounds))
-    prompt = schedule.reveal_at < step_end
-    rows = np.flatnonzero(~prompt & (schedule.reveal_at < min(len(y), NEVER)))
-    rows = rows[np.argsort(schedule.reveal_at[rows], kind="stable")]
-    steps, firsts = np.unique(
-        np.searchsorted(schedule.bounds, schedule.reveal_at[rows], "right") - 1, return_index=True
-    )
-    late = {step: rows[a:b] for step, (a, b) in zip(steps.tolist(), pairwise([*firsts, len(rows)]), strict=True)}
-    return np.where(prompt, y, UNLABELLED), late
+def _split_labels(y: Array, schedule: Schedule) -> tuple[Array, dict[int, tuple[Array, Array]]]:
+    """The labels that come with their own step, and for each step the earlier rows and labels that come in it."""
+    told, prompt = schedule.tellings(y), np.full(len(y), UNLABELLED)
+    own_step, step = (np.searchsorted(schedule.bounds, at, side="right") - 1 for at in (told.rows, told.at))
+    is_late = step > own_step
+    prompt[told.rows[~is_late]] = told.labels[~is_late]
+    late = told.take(is_late)
+    steps, firsts = np.unique(step[is_late], return_index=True)
+    spans = zip(steps.tolist(), pairwise([*firsts, len(late.rows)]), strict=True)
+    return prompt, {step: (late.rows[start:stop], late.labels[start:stop]) for step, (start, stop) in spans}
 
 
 def _stretches(schedule: Schedule, many_steps: bool, last_steps: Iterable[int]) -> Iterator[tuple[int, int]]:

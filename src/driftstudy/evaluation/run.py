@@ -9,7 +9,7 @@ import numpy as np
 
 from driftstudy.base.array_files import array_writer, as_array
 from driftstudy.base.arrays import Array
-from driftstudy.streams.labelling import NEVER
+from driftstudy.streams.clock import NEVER, Tellings
 
 
 @dataclass
@@ -24,6 +24,7 @@ class Run:
         seconds: CPU time inside the learner's methods, without compiling.
         model_bytes: The size of the learner's pickle at the end, if it has one.
         first_batch: The learner's fitted labels for the initial step, if it offers them.
+        told, corrected_at: As in the run's `Schedule`.
     """
 
     predictions: Array
@@ -38,9 +39,16 @@ class Run:
     trace: dict[str, Array] = field(default_factory=dict)
     declined: str = ""
     caveat: str = ""
+    told: Array | None = None
+    corrected_at: Array | None = None
+
+    def tellings(self, y: Array) -> Tellings:
+        """The labels that the learner got, on the stream whose truth is `y`."""
+        return Tellings.before(len(y), y, self.reveal_at, self.told, self.corrected_at)
 
     def add_caveat(self, text: str) -> None:
-        self.caveat = "; ".join(part.rstrip(".") for part in (self.caveat, text) if part) if text else self.caveat
+        if text:
+            self.caveat = "; ".join(part.rstrip(".") for part in (self.caveat, text) if part)
 
 
 def pack_probabilities(probabilities: Array) -> Array:
@@ -59,7 +67,8 @@ def unpack_probabilities(packed: Array) -> Array:
 
 
 RUN_FORMAT = 1
-_ARRAYS = ("predictions", "bounds", "reveal_at", "probabilities", "first_batch", "trace")
+_OPTIONAL_ARRAYS = ("first_batch", "told", "corrected_at")
+_ARRAYS = ("predictions", "bounds", "reveal_at", "probabilities", "trace", *_OPTIONAL_ARRAYS)
 
 
 def save_run(path: Path, run: Run) -> None:
@@ -72,8 +81,9 @@ def save_run(path: Path, run: Run) -> None:
         write("waits", np.where(run.reveal_at >= NEVER, NEVER, run.reveal_at - np.arange(len(run.reveal_at))))
         if run.probabilities is not None:
             write("probabilities", _byte_planes(pack_probabilities(run.probabilities)))
-        if run.first_batch is not None:
-            write("first_batch", run.first_batch)
+        for name in _OPTIONAL_ARRAYS:
+            if getattr(run, name) is not None:
+                write(name, getattr(run, name))
         for position, values in enumerate(run.trace.values()):
             write(f"trace{position}", values)
 
@@ -86,8 +96,8 @@ def load_run(file: Path | IO[bytes]) -> Run:
             bounds=np.cumsum(stored["steps"], dtype=np.int64),
             reveal_at=np.where(waits == NEVER, NEVER, waits + np.arange(len(waits))),
             probabilities=None if planes is None else unpack_probabilities(_from_byte_planes(planes)),
-            first_batch=stored.get("first_batch"),
             trace={name: stored[f"trace{position}"] for position, name in enumerate(facts["traces"])},
+            **{name: stored.get(name) for name in _OPTIONAL_ARRAYS},
             **facts["run"],
         )
 

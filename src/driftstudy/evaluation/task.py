@@ -44,9 +44,10 @@ class Task:
         stream, schedule = self.stream, self.schedule
         facts = len(stream.classes), stream.categories, self.X.shape, schedule.initial_rows, self.seed
         digest = hashlib.sha256(repr((facts, self.preparation.caveat, len(schedule.bounds), schedule.budget)).encode())
-        revealed = np.where(schedule.reveal_at < len(stream), stream.y, UNLABELLED)
-        for_sale = stream.y != UNLABELLED if schedule.budget else None
-        for values in (self.X, revealed, for_sale, schedule.bounds, schedule.reveal_at, self.times):
+        digest.update(repr(list(stream.logged)).encode())
+        queryable = stream.y != UNLABELLED if schedule.budget else None
+        labels = (*schedule.tellings(stream.y), queryable, schedule.reveal_at, schedule.corrected_at)
+        for values in (self.X, *labels, schedule.bounds, self.times, *stream.logged.values()):
             digest.update(b"" if values is None else np.ascontiguousarray(values).data)
         return digest.hexdigest()
 
@@ -67,13 +68,24 @@ class Task:
         params: Mapping[str, Any],
         progress: Progress | None = None,
         probabilities: bool = True,
+        threads: int = 1,
     ) -> Run:
         """A refusal becomes `Run.declined`; a crash becomes a `LearnerError` that names the method."""
-        stream, options = self.stream, {"progress": progress, "times": self.times, "probabilities": probabilities}
+        stream = self.stream
         try:
-            with guarded(name, load_class(target), f"on {stream.name!r} under {self.labels}"):
+            with guarded(name, load_class(target), f"on {stream.name!r} under {self.labels}", threads):
                 learner = self.learner(target, params)
-                run = run_learner(learner, self.X, stream.y, self.schedule, len(stream.classes), **options)  # type: ignore[arg-type]
+                run = run_learner(
+                    learner,
+                    self.X,
+                    stream.y,
+                    self.schedule,
+                    len(stream.classes),
+                    progress,
+                    times=self.times,
+                    probabilities=probabilities,
+                    logged=stream.logged,
+                )
         except Declined as reason:
             nothing = np.empty(0, dtype=np.int16)
             return Run(nothing, nothing, nothing, declined=str(reason) or "no reason given")
@@ -82,20 +94,29 @@ class Task:
 
 
 def make_task(stream: Stream, labels: str, seeds: Seeds, batch: int | str | None = None) -> Task:
+    """The stream's rows as a learner sees them, with the schedule of its labels.
+
+    >>> stream = Stream("s", np.zeros((4, 1)), np.array([1, 1, 0, 0]), ("a", "b"))
+    >>> task = make_task(stream, "given", Seeds(1, "s", 0))
+    >>> task.run("majority", "driftstudy.methods.floors:Majority", {}).predictions.tolist()
+    [0, 1, 1, 1]
+    """
     labelling = Labelling.parse(labels)
     if labelling.needs_regions and stream.regions is None:
         stream = replace(stream, regions=find_regions(stream, seeds.regions))
     seed, preparation = seeds.labelling(labelling.seed_name), Preparation(stream)
     schedule = make_schedule(stream, labelling, seed, batch)
-    X = preparation.replay(stream, schedule.bounds, schedule.certain, schedule.initial_rows)
+    # Which labels a budget will buy is not known before the run, so the rows are then prepared without any.
+    told = schedule.tellings(stream.y).take(slice(0 if schedule.budget else None))
+    X = preparation.replay(stream, schedule.bounds, told, schedule.initial_rows)
     return Task(stream, labels, X, schedule, seed, preparation)
 
 
 @contextmanager
-def guarded(name: str, learner_class: Any, where: str) -> Iterator[None]:
-    """A learner gets one thread, which keeps sums exact, cannot move the working folder, and is named if it fails."""
+def guarded(name: str, learner_class: Any, where: str, threads: int = 1) -> Iterator[None]:
+    """A learner cannot move the working folder, and is named if it fails. One thread keeps its sums exact."""
     try:
-        with _thread_pools(learner_class).limit(limits=1), chdir(Path.cwd()):
+        with _thread_pools(learner_class).limit(limits=threads), chdir(Path.cwd()):
             yield
     except (UserError, Declined):
         raise

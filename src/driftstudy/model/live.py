@@ -15,7 +15,7 @@ import pandas as pd
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.errors import UserError
 from driftstudy.drift.findings import Diagnosis
-from driftstudy.evaluation.driver import checked_codes, checked_probabilities, probabilities_or_error, wants_of
+from driftstudy.evaluation.driver import Step, StepDriver, checked_codes, checked_probabilities
 from driftstudy.evaluation.task import guarded
 from driftstudy.methods.adapters.base import Adapter
 from driftstudy.methods.learner import whole
@@ -139,7 +139,8 @@ class Model:
             return rows.index
         learner, X, _ = self._rehearse(rows)
         with self._guarded():
-            wants, _ = wants_of(learner, X, probabilities_or_error(learner, X.copy()), len(self.classes))
+            driver = StepDriver(learner)
+            wants, _ = driver.utilities(X, driver.predict(Step(X), True)[1], len(self.classes))
         return rows.index[rows.order[most_wanted(wants, n, self.rows)]]
 
     def drift(self, frame: Any = None) -> Diagnosis:

@@ -75,7 +75,9 @@ def train(
     replayed = last if stays_open else len(stream)
     reveal_at = np.where((learnt == UNLABELLED) | (np.arange(len(stream)) >= replayed), NEVER, schedule.reveal_at)
     preparation = Preparation(stream)
-    X = preparation.replay(stream, schedule.bounds, reveal_at, schedule.initial_rows)
+    X = preparation.replay(
+        stream, schedule.bounds, replace(schedule, reveal_at=reveal_at).tellings(stream.y), schedule.initial_rows
+    )
     schedule = replace(schedule, bounds=schedule.bounds[schedule.bounds <= replayed], reveal_at=reveal_at[:replayed])
     task = Task(stream, labels, X, schedule, run_seed, preparation)
     learner = _replayed(task, spec.name, spec.target, spec.params)

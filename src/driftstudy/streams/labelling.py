@@ -12,12 +12,13 @@ from numpy.random import Generator as Random
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.durations import DURATION, seconds_of
 from driftstudy.base.errors import UserError
-from driftstudy.streams.active import Buyer, ByRank, Split, VariableUncertainty
+from driftstudy.streams.active import ByRank, QueryStrategy, Split, VariableUncertainty
+from driftstudy.streams.clock import NEVER, Clock, Span, Tellings, Timing
 from driftstudy.streams.regions import by_region, find_regions
 from driftstudy.streams.stream import Stream
 
-Span = int | str
-NEVER = 2**62
+__all__ = ["NEVER", "Labelling", "Schedule", "Span", "find_regions", "make_schedule", "step_bounds", "with_delay"]
+
 _DAY = 86_400
 
 
@@ -30,15 +31,6 @@ def step_starts(stream: Stream, batch: Span, first: int = 0) -> Array:
         raise UserError(f"A batch cannot last {batch}. Give a longer duration, or a number of rows.")
     period = (times[first:] - times[0] // _DAY * _DAY) // seconds_of(batch)
     return first + np.flatnonzero(np.diff(period, prepend=-1))
-
-
-def span_later(stream: Stream, rows: Array, times: Array | None, span: Span) -> Array:
-    """The row that is `span` after each of `rows`. A duration is added to `times`, and gives the last row by then."""
-    if not isinstance(span, str):
-        return rows + span
-    dates = dates_for(stream, span)
-    due = (dates if times is None else times) + seconds_of(span)
-    return np.where(due <= dates[-1], np.searchsorted(dates, due, side="right") - 1, NEVER)
 
 
 def dates_for(stream: Stream, duration: str) -> Array:
@@ -62,13 +54,14 @@ def span_in_words(span: Span) -> str:
 
 
 @dataclass(frozen=True)
-class Kind:
-    """
+class LabellingKind:
+    """One way to choose the rows that get a label.
+
     Attributes:
         choose: From the stream, the amount and a seeded generator, a mask of the rows that get a label.
         amount: What follows the colon: a share of the rows, the rows of an unscored initial step, or nothing.
         title: How it reads in a table, with {} for the amount.
-        buyer: If the method chooses its labels as it goes, what asks for them among the rows that `choose` offers.
+        strategy: If the method chooses its labels as it goes, what asks for them among the rows that `choose` offers.
     """
 
     name: str
@@ -76,7 +69,7 @@ class Kind:
     amount: Literal["SHARE", "ROWS", ""]
     title: str
     needs_regions: bool = False
-    buyer: type[Buyer] | None = None
+    strategy: type[QueryStrategy] | None = None
 
 
 def _all_rows(stream: Stream, amount: float, rng: Random) -> Array:
@@ -93,19 +86,21 @@ def _first_rows(stream: Stream, rows: float, rng: Random) -> Array:
 
 _earliest = partial(by_region, earliest=True)
 _BUILT_IN = (
-    Kind("given", _all_rows, "", "all labels"),
-    Kind("uniform", _at_random, "SHARE", "{} of labels"),
-    Kind("nonuniform", by_region, "SHARE", "{} of labels, by region", needs_regions=True),
-    Kind("nonuniform-earliest", _earliest, "SHARE", "{} of labels, by region, earliest first", needs_regions=True),
-    Kind("initial", _first_rows, "ROWS", "labels for the first {} only"),
-    Kind("active", _all_rows, "SHARE", "{} of labels, chosen", buyer=ByRank),
-    Kind("active-variable", _all_rows, "SHARE", "{} of labels, chosen by uncertainty", buyer=VariableUncertainty),
-    Kind("active-split", _all_rows, "SHARE", "{} of labels, chosen by the split rule", buyer=Split),
+    LabellingKind("given", _all_rows, "", "all labels"),
+    LabellingKind("uniform", _at_random, "SHARE", "{} of labels"),
+    LabellingKind("nonuniform", by_region, "SHARE", "{} of labels, by region", needs_regions=True),
+    LabellingKind(
+        "nonuniform-earliest", _earliest, "SHARE", "{} of labels, by region, earliest first", needs_regions=True
+    ),
+    LabellingKind("initial", _first_rows, "ROWS", "labels for the first {} only"),
+    LabellingKind("active", _all_rows, "SHARE", "{} of labels, chosen", strategy=ByRank),
+    LabellingKind(
+        "active-variable", _all_rows, "SHARE", "{} of labels, chosen by uncertainty", strategy=VariableUncertainty
+    ),
+    LabellingKind("active-split", _all_rows, "SHARE", "{} of labels, chosen by the split rule", strategy=Split),
 )
 KINDS = {kind.name: kind for kind in _BUILT_IN}
 
-
-__all__ = ["NEVER", "Labelling", "Schedule", "find_regions", "make_schedule", "step_bounds", "with_delay"]
 
 LABELLING_COLUMNS = ("labelling", "label_share", "delay", "delay_time", "mature")
 _CHOICE = re.compile(r"(?P<kind>[a-z-]+)(:(?P<amount>[0-9.e-]+))?")
@@ -117,6 +112,9 @@ class Labelling:
     """`amount` is a share of the rows or, for `initial`, a number of them.
 
     Each label comes `delay` after it otherwise would, and in any case not before its row is `mature` old.
+
+    >>> Labelling.parse("uniform:0.05+delay:7d").title
+    '5% of labels, 7 days late'
     """
 
     kind: str
@@ -169,11 +167,11 @@ class Labelling:
 
 @dataclass(frozen=True)
 class Budget:
-    kind: type[Buyer]
+    kind: type[QueryStrategy]
     share: float
     seed: int
 
-    def buyer(self) -> Buyer:
+    def strategy(self) -> QueryStrategy:
         return self.kind(self.share, self.seed)
 
 
@@ -182,12 +180,22 @@ class Schedule:
     """Step s holds the rows bounds[s]:bounds[s + 1]. A label is revealed after the step that holds row `reveal_at`.
 
     With a `budget`, that is so only of the labels that are asked for, and the run records which those were.
+
+    Attributes:
+        told: The label that each row is revealed to have, or None if that is always the truth.
+        corrected_at: For a row that was told a wrong label, the row at which the truth follows, if it does.
     """
 
     bounds: Array
     reveal_at: Array
     initial_rows: int = 0
     budget: Budget | None = None
+    told: Array | None = None
+    corrected_at: Array | None = None
+
+    def tellings(self, y: Array) -> Tellings:
+        """The labels that come within the stream whose truth is `y`. With a budget, those on offer."""
+        return Tellings.before(len(y), y, self.reveal_at, self.told, self.corrected_at)
 
     @property
     def certain(self) -> Array:
@@ -200,15 +208,24 @@ def with_delay(spec: str, delay: Span) -> str:
 
 
 def make_schedule(stream: Stream, labelling: Labelling, seed: int, batch: Span | None = None) -> Schedule:
+    """The stream's steps, and what is told of each row and when.
+
+    >>> stream = Stream("s", np.zeros((4, 1)), np.array([0, 1, 0, 1]), ("a", "b"))
+    >>> make_schedule(stream, Labelling.parse("given+delay:2"), seed=0).reveal_at.tolist()
+    [2, 3, 4, 5]
+    """
     bounds, initial_rows = step_bounds(stream, labelling, batch)
-    chosen = KINDS[labelling.kind].choose(stream, labelling.share or initial_rows, np.random.default_rng(seed))
-    rows = np.arange(len(stream))
+    kind, rows = KINDS[labelling.kind], np.arange(len(stream))
+    chosen = kind.choose(stream, labelling.share or initial_rows, np.random.default_rng(seed))
+    times = rows if stream.times is None else stream.times
     arrival = rows if stream.arrival is None else stream.arrival
-    delayed = span_later(stream, arrival, stream.arrival_times, labelling.delay)
-    usable = np.max([arrival, delayed, span_later(stream, rows, None, labelling.mature)], axis=0)
-    buyer = KINDS[labelling.kind].buyer
-    budget = Budget(buyer, labelling.share or 0, seed) if buyer else None
-    return Schedule(bounds, np.where(chosen & (stream.y != UNLABELLED), usable, NEVER), initial_rows, budget)
+    arrival_times = times if stream.arrival_times is None else stream.arrival_times
+    timing, clock = Timing(labelling.delay, labelling.mature, stream.otherwise), Clock(len(stream), times)
+    reveal_at, told, corrected_at = timing.plan(clock, bounds, rows, times, stream.y, arrival, arrival_times)
+    if corrected_at is not None:
+        corrected_at = np.where(chosen, corrected_at, NEVER)
+    budget = Budget(kind.strategy, labelling.share or 0, seed) if kind.strategy else None
+    return Schedule(bounds, np.where(chosen, reveal_at, NEVER), initial_rows, budget, told, corrected_at)
 
 
 def step_bounds(stream: Stream, labelling: Labelling, batch: Span | None) -> tuple[Array, int]:
@@ -217,7 +234,7 @@ def step_bounds(stream: Stream, labelling: Labelling, batch: Span | None) -> tup
     Refuses a labelling or a batch that does not fit the stream.
     """
     batch, initial_rows = batch or stream.batch, 0
-    for span in (labelling.delay, labelling.mature):
+    for span in (labelling.delay, labelling.mature, stream.otherwise[1] if stream.otherwise else 0):
         if isinstance(span, str):
             dates_for(stream, span)
     if KINDS[labelling.kind].amount == "ROWS":
@@ -228,7 +245,9 @@ def step_bounds(stream: Stream, labelling: Labelling, batch: Span | None) -> tup
             f"{max(initial_rows, stream.score_from):,}. Use fewer initial rows or a lower score_from."
         )
     starts = step_starts(stream, batch or initial_rows or 1, initial_rows)
-    return np.concatenate([np.zeros(int(initial_rows > 0), dtype=int), starts, [len(stream)]]), initial_rows
+    if initial_rows:
+        starts = np.append(0, starts)
+    return np.append(starts, len(stream)), initial_rows
 
 
 def _first_batch(stream: Stream, batch: Span | None) -> int:

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from driftstudy.base.arrays import Array
+from driftstudy.streams.clock import Tellings
 from driftstudy.streams.stream import Stream
 
 FREEZE_AFTER = 200
@@ -90,18 +91,6 @@ def _continue_sums(totals: Array, terms: Array) -> Array:
     sums[0] += totals
     totals[:] = np.cumsum(sums, axis=0, out=sums)[-1]
     return sums
-
-
-def prepare_features(X: Array, numeric: Array, scaling: str, first_step: int | None) -> Array:
-    from driftstudy.streams.preprocessing import Preparation
-    from driftstudy.streams.stream import Stream
-
-    spans = tuple((column, column + 1) for column in np.flatnonzero(~numeric).tolist())
-    return Preparation(Stream("", X, X, (), categories=spans, scaling=scaling)).scale(X, first_step or 0)
-
-
-def standardise(values: Array, first_step: int | None) -> Array:
-    return prepare_features(values[:, None], np.ones(1, dtype=bool), "standard", first_step)[:, 0]
 
 
 TAIL = 0.16  # The share of a normal sample that lies over one deviation above its mean.
@@ -207,17 +196,17 @@ class Preparation:
 
             self._codings = [CategoryCoding(len(stream.classes)) for _ in stream.large_categories]
 
-    def replay(self, stream: Stream, bounds: Array, reveal_at: Array, initial_rows: int = 0) -> Array:
-        """A whole stream at once, as `step` and `learn` would prepare it under this schedule."""
+    def replay(self, stream: Stream, bounds: Array, told: Tellings, initial_rows: int = 0) -> Array:
+        """A whole stream at once, as `step` and `learn` would prepare it with these steps and labels."""
         X = self.scale(stream.X, initial_rows)
         if stream.codes is None:
             return X
-        rows = np.flatnonzero(reveal_at < len(stream))
-        own_step_end, known_from = (bounds[np.searchsorted(bounds, at, "right")] for at in (rows, reveal_at[rows]))
+        own_step_end, known_from = (bounds[np.searchsorted(bounds, at, "right")] for at in (told.rows, told.at))
         # A step's own labels come first, and then late ones in order of arrival, as they do for the learner.
-        order = np.lexsort((np.where(known_from > own_step_end, reveal_at[rows], -1), known_from))
-        rows = rows[order]
-        return np.hstack([X, *self._advance(stream.codes, stream.codes[rows], stream.y[rows], known_from[order])])
+        late = known_from > own_step_end
+        order = np.lexsort((np.where(late, np.arange(len(late)), told.rows), late, known_from))
+        told = told.take(order)
+        return np.hstack([X, *self._advance(stream.codes, stream.codes[told.rows], told.labels, known_from[order])])
 
     def step(self, X: Array, codes: Array) -> Array:
         """The next rows. `codes` has a column for each large category."""
