@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from driftstudy.metrics.registry import METRICS, TEXT_COLUMNS
+from driftstudy.reporting.layout import FORMAT_VERSION
 from driftstudy.reporting.results import Results
 from driftstudy.study.schema.study import Study
 
@@ -20,7 +21,7 @@ def run_table(rows):
     )
 
 
-def made_results(scores, periods=None, facts=None, **keys):
+def made_results(scores, periods=None, facts=None, stretches=None, **keys):
     """`facts` apply to every stream, and `keys` are the study's."""
     table = run_table(scores)
     names, methods = (list(table[column].unique()) for column in ("stream", "method"))
@@ -29,10 +30,13 @@ def made_results(scores, periods=None, facts=None, **keys):
     usual = {"rows": 10**5, "features": 2, "classes": ["no", "yes"], "positive": "yes"}
     results = Results(Path(), {"study": study, "method_titles": {}, "published": {}})
     results.provenance = {
+        "format_version": FORMAT_VERSION,
         "study": study,
         "streams": {name: {"title": name} | usual | (facts or {}) for name in names},
         "omitted_streams": {},
     }
     results.scores, results.recorded = table, set(table)
-    results.periods = None if periods is None else run_table(periods)
+    nothing = table.assign(period=0, stretch=0)[:0]
+    results.periods, results.stretches = (run_table(rows) if rows else nothing for rows in (periods, stretches))
+    results.drift = {}
     return results

@@ -5,12 +5,12 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import signal, stats
+from scipy import signal
 
 from driftstudy import rank
 from driftstudy.ranking.blocks import Blocks
 from driftstudy.ranking.friedman import friedman_nemenyi
-from driftstudy.ranking.paired import holm, paired_test
+from driftstudy.ranking.paired import OneStream, sign_flip_test
 from driftstudy.ranking.ranks import rank_blocks
 
 TRIALS = 200
@@ -35,12 +35,12 @@ def findings(scores, unit="stream"):
     return [
         max(rank_blocks(blocks).ranks.values()) > 1,
         friedman_nemenyi(blocks, 0.05, False).p < 0.05,
-        paired_test(blocks.differences("a", "b"), unit).p < 0.05,
+        sign_flip_test(blocks.differences("a", "b")).p < 0.05,
     ]
 
 
 @pytest.mark.parametrize("design", [(6, 3, 5), (9, 7, 7)], ids=str)
-def test_scott_knott_friedman_and_wilcoxon_hold_their_level_under_interaction(design):
+def test_scott_knott_friedman_and_sign_flips_hold_their_level_under_interaction(design):
     assert np.mean([findings(scores) for scores in studies(*design)], axis=0).max() <= 0.1
 
 
@@ -64,7 +64,9 @@ def periods(correlation, lead, trials):
     for errors in signal.lfilter([1], [1, -correlation], noise)[:, :, -10:]:
         errors[0] += lead
         blocks = Blocks.of(keys.assign(accuracy=errors.ravel()), "accuracy", "period")
-        yield paired_test(blocks.differences("a", "b"), "period").p < 0.05, max(rank_blocks(blocks).ranks.values()) > 1
+        whole = Blocks.of(keys.assign(accuracy=errors.ravel(), stream="s"), "accuracy")
+        lead_of_a = OneStream(whole, whole, 0.05, False, periods=blocks).test("a", ["b"])["b"]
+        yield lead_of_a.p < 0.05, max(rank_blocks(blocks).ranks.values()) > 1
 
 
 @pytest.mark.parametrize("correlation", [0, 0.5])
@@ -74,11 +76,3 @@ def test_the_single_stream_tests_hold_their_level_under_autocorrelation(correlat
 
 def test_the_single_stream_tests_find_a_clear_lead():
     assert np.mean(list(periods(0.3, 4, 50)), axis=0).min() >= 0.9
-
-
-def test_the_interval_is_students_and_holm_follows_its_definition():
-    differences = np.array([1.0, 2.5, -0.5, 0.0, 3.0, 1.5, 2.0])
-    found, reference = paired_test(differences), stats.ttest_1samp(differences, 0).confidence_interval()
-    assert (found.low, found.high) == pytest.approx(reference)
-    assert (found.wins, found.ties, found.losses) == (5, 1, 1)
-    assert holm([0.01, 0.04, np.nan, 0.03]) == pytest.approx([0.03, 0.06, np.nan, 0.06], nan_ok=True)

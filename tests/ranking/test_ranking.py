@@ -9,7 +9,6 @@ from support import ROOT, published
 from driftstudy import UserError, rank
 from driftstudy.ranking.blocks import Blocks
 from driftstudy.ranking.friedman import friedman_nemenyi
-from driftstudy.ranking.paired import paired_test
 from driftstudy.ranking.scott_knott import a12, estimate, scott_knott
 
 # Computed by the R package ScottKnott 1.4-0.
@@ -85,11 +84,6 @@ def test_the_bootstrap_form_needs_both_significance_and_effect():
     assert rank(tidy({"a": base[:5] + 0.3, "b": base[:5]}), test="bootstrap").ranks == {"a": 1, "b": 1}
     x, y = rng.integers(0, 5, 30), rng.integers(0, 4, 20)
     assert a12(x, y) == pytest.approx(np.mean(x[:, None] > y) + np.mean(x[:, None] == y) / 2)
-
-
-def test_wilcoxon_counts_sign_patterns():
-    test = paired_test(np.array([1, 2, 3, 4, 5, 6, 0, np.nan]))
-    assert (test.p, test.wins, test.pairs, test.direction) == (pytest.approx(2 / 2**6), 6, 7, 1)
 
 
 def test_friedman_and_nemenyi_follow_their_formulas():

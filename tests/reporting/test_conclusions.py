@@ -47,8 +47,8 @@ def test_one_method_against_all_others():
         {"stream": f"s{s}", "method": m, "score": 80.0 + gaps[m][s]} for s, m in product(range(8), gaps)
     )
     worse, alike = versus_table(results, TableEntry(name="v", kind="versus")).rows
-    # Wilcoxon's p for eight wins is 2/256, and Holm doubles the smaller of two.
-    assert worse[1:] == ["htnb", "8 streams", "+4.50", "+2.45 to +6.55", "8/0/0", "0.016", "better"]
+    # Of the 128 ways to flip eight streams, none gives any pair a larger t.
+    assert worse[1:4] + worse[5:] == ["htnb", "8 streams", "+4.50", "8/0/0", "0.008", "better"]
     assert alike[-3:] == ["3/2/3", "1.000", "inconclusive"]
 
 
@@ -59,10 +59,8 @@ def test_rare_classes_lead_with_a_measure_that_fits_and_a_winning_floor_is_named
         {"stream": "log", "method": "dp", "score": 97.0, "balanced_accuracy": 80.0},
     ]
     table = summary_table(made_results(runs, facts={"class_counts": {"no": 980, "yes": 20}}, **chosen))
-    assert table.rows[0][table.header.index("Best mean")] == leader
-    assert any(
-        "no method's mean beats every floor's" in note or "majority is not beaten:" in note for note in table.notes
-    )
+    assert table.rows[0][table.header.index("Best")] == leader
+    assert table.rows[0][table.header.index("Beats floors")] == ("no" if leader == "majority" else "not tested")
 
 
 def test_a_group_that_cannot_be_ranked_is_marked():

@@ -28,16 +28,20 @@ def rank(
     unit: Annotated[
         str, Option(help="stream, or stream_and_labelling to regenerate a paper that counted each labelling.")
     ] = "stream",
+    last: Annotated[
+        str | None, Option(metavar="COLUMN", help="For running scores: take each run's last row by this column.")
+    ] = None,
     as_json: console.AsJson = False,
 ) -> None:
     """Rank methods by the Scott-Knott test."""
-    from driftstudy.ranking import direction, ranks
+    from driftstudy.ranking import ranks
     from driftstudy.ranking.blocks import count_of
+    from driftstudy.ranking.score_tables import usual_direction
     from driftstudy.study.score_files import read_scores
 
-    table, name = read_scores(scores, metric, stream_column, method_column)
-    assumed = lower_is_better is None and direction.lower_is_better(name) is None
-    lower = bool(direction.lower_is_better(name) if lower_is_better is None else lower_is_better)
+    table, name = read_scores(scores, metric, stream_column, method_column, last)
+    assumed = lower_is_better is None and usual_direction(name) is None
+    lower = bool(usual_direction(name) if lower_is_better is None else lower_is_better)
     ranking = ranks.rank(table, "score", alpha, blocks, test, lower_is_better=lower, unit=unit)
     if as_json:
         console.print_json(ranking.ranks)

@@ -1,50 +1,107 @@
-"""A run's scores in consecutive periods of its stream, which are the blocks of a test on that one stream."""
+"""A run's scores on parts of its stream, which the tests on that one stream need: periods, and the jackknife."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from driftstudy.base.arrays import Array
-from driftstudy.evaluation.run import Run
-from driftstudy.evaluation.scoring import period_values, scored_rows
-from driftstudy.metrics.base import Metric
+from driftstudy.base.errors import UserError
+from driftstudy.evaluation.scoring import Scores, scored_rows
+from driftstudy.metrics.base import FEWEST_ROWS_IN_PERIOD, AllButOne, Metric, Outcome, Periods, Undefined
 from driftstudy.ranking.autocorrelation import FEWEST_PERIODS
 from driftstudy.streams.stream import Stream
 
 MOST_PERIODS = 10
-FEWEST_ROWS = 20
-FEWEST_RARE_ROWS = 5  # Outside the stream's commonest class.
+FEWEST_RARE_ROWS = 5  # In a period, outside the stream's commonest class.
+STRETCHES = 20  # More would be shorter than the runs of errors that real streams have.
 
 
 def period_starts(stream: Stream) -> Array:
     """The first row of each of as many equal periods as have enough rows. They depend on no method or labelling."""
     rows = scored_rows(stream, 0)
-    rare = stream.y[rows] != np.bincount(stream.y[rows], minlength=1).argmax()
-    for count in range(min(MOST_PERIODS, len(rows) // FEWEST_ROWS), FEWEST_PERIODS - 1, -1):
+    rare = _is_rare(stream.y[rows])
+    for count in range(min(MOST_PERIODS, len(rows) // FEWEST_ROWS_IN_PERIOD), FEWEST_PERIODS - 1, -1):
         starts = np.arange(count) * len(rows) // count
         if np.add.reduceat(rare, starts, dtype=int).min() >= FEWEST_RARE_ROWS:
             return np.asarray(rows[starts])
     return rows[:0]
 
 
-def period_scores(run: Run, stream: Stream, metrics: Iterable[Metric], decide: Any = "own") -> list[dict[str, Any]]:
+def period_scores(scores: Scores, first_rows: Array) -> list[dict[str, Any]]:
     """Per period, its number from 1, its `rows`, and each metric over those rows alone.
 
-    A period that begins within the run's initial batch, which is not scored, is left out.
+    `first_rows` is from `period_starts`. A period that begins within the run's unscored initial batch is left out.
     """
-    first_rows = period_starts(stream)
-    numbers = np.flatnonzero(first_rows >= run.initial_rows)
-    if run.declined or not len(numbers):
+    outcome = scores.outcome
+    if outcome is None:
         return []
-    rows = scored_rows(stream, run.initial_rows)
-    starts = np.searchsorted(rows, first_rows[numbers])
-    cuts = np.union1d([0], starts)
-    values = period_values(run, stream, list(metrics), cuts, decide)
-    sizes, skipped = np.diff(starts, append=len(rows)), len(cuts) - len(starts)
+    numbers = np.flatnonzero(first_rows >= outcome.rows[0])
+    if not len(numbers):
+        return []
+    starts = np.searchsorted(outcome.rows, first_rows[numbers])
+    periods = Periods(np.union1d([0], starts), len(outcome.rows))
+    values, skipped = dict(_values(outcome, scores.metrics, periods)), len(periods) - len(starts)
     return [
-        {"period": int(number) + 1, "rows": int(sizes[i])}
-        | {name: float(own[skipped + i]) for name, own in values.items() if math.isfinite(own[skipped + i])}
-        for i, number in enumerate(numbers)
+        {"period": int(number) + 1, "rows": int(periods.sizes[i])}
+        | {name: float(own[i]) for name, own in values.items() if math.isfinite(own[i])}
+        for i, number in enumerate(numbers, start=skipped)
     ]
+
+
+def pseudo_values(scores: Scores) -> list[dict[str, Any]]:
+    """Per stretch, its number from 1 and each metric's jackknife pseudo-value (Tukey 1958).
+
+    That is B times the whole score, less B - 1 times the score without the stretch. For accuracy it is the stretch's
+    own score. For a metric that is no mean over rows, such as average precision, it is the stretch's part in the whole.
+    A faded metric weighs rows by their place, and so has none.
+    """
+    outcome = scores.outcome
+    if outcome is None or len(outcome.rows) < FEWEST_PERIODS * FEWEST_ROWS_IN_PERIOD:
+        return []
+    if _is_rare(outcome.truth).sum() < FEWEST_PERIODS * FEWEST_RARE_ROWS:
+        return []
+    rows = len(outcome.rows)
+    wholes = {name: value for name, value in scores.values.items() if value is not None}
+    plain = tuple(metric for metric in scores.metrics if metric.name in wholes and not metric.faded)
+    values = {
+        name: STRETCHES * wholes[name] - (STRETCHES - 1) * without
+        for name, without in _values(outcome, plain, AllButOne(np.arange(STRETCHES) * rows // STRETCHES, rows))
+        if np.isfinite(without).all()
+    }
+    return [{"stretch": i + 1} | {name: float(own[i]) for name, own in values.items()} for i in range(STRETCHES)]
+
+
+def constant_scores(scores: Scores) -> dict[str, dict[str, float]]:
+    """By class and metric, the score of always answering that class, with the class shares as its probabilities.
+
+    Of more than two classes, only the commonest is tried.
+    """
+    outcome = scores.outcome
+    if outcome is None:
+        return {}
+    counts, found = np.bincount(outcome.truth, minlength=len(outcome.classes)), {}
+    shares = np.broadcast_to(counts / counts.sum(), (len(outcome.truth), len(counts)))
+    for label in np.argsort(-counts, kind="stable")[: 2 if len(counts) == 2 else 1]:
+        constant = replace(outcome, predictions=np.full_like(outcome.truth, label), probabilities=shares)
+        values = found[outcome.classes[label]] = {}
+        for metric in scores.metrics:
+            if metric.per_period:
+                with suppress(Undefined, UserError):  # A user's function need not expect such predictions.
+                    values[metric.name] = metric.value(constant)
+    return found
+
+
+def _values(outcome: Outcome, metrics: tuple[Metric, ...], periods: Periods) -> Iterator[tuple[str, Array]]:
+    """A period without a value has NaN, and a metric that can have none is left out."""
+    for metric in metrics:
+        with suppress(Undefined):
+            yield metric.name, metric.by_period(outcome, periods)
+
+
+def _is_rare(truth: Array) -> Array:
+    rare: Array = truth != np.bincount(truth, minlength=1).argmax()
+    return rare

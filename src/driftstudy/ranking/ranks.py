@@ -6,20 +6,17 @@ import numpy as np
 import pandas as pd
 
 from driftstudy.base.arrays import Array
-from driftstudy.base.errors import UserError, unknown
-from driftstudy.metrics.registry import DEFAULT_METRIC
-from driftstudy.ranking import direction
-from driftstudy.ranking.autocorrelation import FEWEST_PERIODS, variance_inflation
+from driftstudy.base.errors import unknown
+from driftstudy.ranking.autocorrelation import FEWEST_PERIODS, period_inflation
 from driftstudy.ranking.blocks import Blocks, Unit
-from driftstudy.ranking.columns import find_columns
-from driftstudy.ranking.scott_knott import can_separate, estimate, same, scott_knott
+from driftstudy.ranking.score_tables import ONLY_SEEDS, check_alpha, tidy_scores, varied_replicates
+from driftstudy.ranking.scott_knott import bootstrap_scott_knott, can_separate, estimate, same, scott_knott
 
 NOT_TESTED = "not tested"
 DEPENDENT_BLOCKS = (
     "Each labelling of a stream counts as a block of its own. Such blocks are not independent, so the test overstates "
     "the evidence."
 )
-_ONLY_SEEDS = "There is one stream, so its replicates are the blocks. This speaks only of seeds, not of other data."
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,7 @@ class Ranking:
 
 def rank(
     scores: pd.DataFrame,
-    metric: str = DEFAULT_METRIC,
+    metric: str | None = None,
     alpha: float = 0.05,
     blocks: bool = True,
     test: str = "classical",
@@ -53,6 +50,7 @@ def rank(
     stream_column: str | None = None,
     method_column: str | None = None,
     unit: str = "stream",
+    last: str | None = None,
 ) -> Ranking:
     """Scott-Knott ranks, 1 being best. With too few scores to test, methods are ordered by mean, and `test` says so.
 
@@ -61,34 +59,30 @@ def rank(
     Args:
         scores: A row per score, with columns for the stream, the method and the metric, and optionally `labels` and
             `replicate`. Or a row per stream and a column per method.
-        metric: The column to rank by. A table without the default is ranked by accuracy, or by its only score.
+        metric: The column to rank by. The default is prequential_accuracy, accuracy, or the table's only score.
         blocks: Remove each block's own level before comparing, as all methods met the same blocks.
         test: "classical", or "bootstrap" for the bootstrap and A12 form, which has its own fixed levels.
         lower_is_better: By default this follows from the metric's name; if that does not tell, higher is better.
         stream_column, method_column: Needed unless they have usual names, such as dataset and model.
         unit: "stream_and_labelling" makes each labelling of a stream a block, to regenerate a paper that did so.
+        last: For running scores, the column that counts a run's steps. Only the last step of each run is taken.
+
+    >>> scores = pd.DataFrame({"stream": list("wxyz"), "tree": [70, 81, 64, 90], "forest": [78, 88, 73, 97]})
+    >>> rank(scores, "accuracy").ranks
+    {'forest': 1, 'tree': 2}
     """
-    if not 0 < alpha < 1:
-        raise UserError(f"alpha must lie between 0 and 1, such as 0.05, not {alpha}.")
+    check_alpha(alpha)
     if test not in ("classical", "bootstrap"):
         raise unknown("test", test, ("classical", "bootstrap"))
     if unit not in ("stream", "stream_and_labelling"):
         raise unknown("unit", unit, ("stream", "stream_and_labelling"))
-    if any(name is not None and name not in scores for name in scores.index.names):
-        scores = scores.reset_index()
-    named = None if metric == DEFAULT_METRIC else metric
-    columns = find_columns(list(scores.columns), named, stream_column, method_column)
-    tidy, remarks = columns.tidy(scores), []
-    if tidy["score"].isna().all():
-        raise UserError(f"There is no {columns.metric} score to rank.")
-    if lower_is_better is None and (lower_is_better := direction.lower_is_better(columns.metric)) is None:
-        remarks.append(f"The name {columns.metric!r} does not tell its direction, so higher was taken as better.")
-    evidence = Blocks.of(tidy, "score", "stream" if unit == "stream" else "stream_and_labelling")
-    if len(evidence) == 1 and "replicate" in tidy:
-        replicates = Blocks.of(tidy, "score", "replicate")
-        if (replicates.cells.groupby(level="labels", dropna=False).nunique() > 1).any(axis=None):  # Copies add nothing.
-            evidence, remarks = replicates, [*remarks, _ONLY_SEEDS]
-    ranking = rank_blocks(evidence, alpha, blocks, test, bool(lower_is_better))
+    tidy = tidy_scores(scores, metric, lower_is_better, stream_column, method_column, last)
+    evidence = Blocks.of(tidy.rows, "score", "stream" if unit == "stream" else "stream_and_labelling")
+    remarks = tidy.remarks
+    replicates = varied_replicates(tidy.rows) if len(evidence) == 1 else None
+    if replicates:
+        evidence, remarks = replicates, (*remarks, ONLY_SEEDS)
+    ranking = rank_blocks(evidence, alpha, blocks, test, tidy.lower_is_better)
     return replace(ranking, remarks=(*remarks, *ranking.remarks))
 
 
@@ -96,8 +90,6 @@ def rank_blocks(
     evidence: Blocks, alpha: float = 0.05, blocks: bool = True, test: str = "classical", lower_is_better: bool = False
 ) -> Ranking:
     """Periods always get the classical test with blocks, as only it can allow for their autocorrelation."""
-    if np.isinf(evidence.cells.to_numpy(dtype=float)).any():
-        raise UserError("A score is infinite. Correct it, or leave its cell empty.")
     periods, table = evidence.unit == "period", evidence.table()
     missing = {method: int(count) for method, count in table.isna().sum().items() if count}
     table, sign = table.dropna(axis="columns", how="all"), -1 if lower_is_better else 1
@@ -107,19 +99,19 @@ def rank_blocks(
     if fit.degrees_of_freedom <= 0 or (periods and len(table) < FEWEST_PERIODS):
         ranks, design = _by_mean(fit.means), NOT_TESTED
     elif classical:
-        inflation = variance_inflation(fit.residuals) if periods else 1
+        inflation = period_inflation(fit.residuals) if periods else 1
         ranks = scott_knott(replace(fit, mean_squared_error=inflation * fit.mean_squared_error), alpha)[0]
         design = f"Scott-Knott {'with' if blocked else 'without'} blocks, alpha {alpha:g}"
-        remarks += ["So few blocks cannot separate the methods, whatever they score."] * (not can_separate(fit, alpha))
+        if not can_separate(fit, alpha):
+            remarks.append("So few blocks cannot separate the methods, whatever they score.")
     else:
-        from driftstudy.ranking.scott_knott import bootstrap_scott_knott
-
         ranks, design = bootstrap_scott_knott(values), "Scott-Knott by bootstrap (0.01) and A12 (0.56)"
     if evidence.cells[table.columns].isna().any(axis=None):
         unequal = not blocked and table.isna().any(axis=None)
         means = "are over unequal sets of streams, and not comparable" if unequal else "are adjusted by least squares"
         remarks.append(f"Some methods lack some scores, so means {means}.")
-    remarks += [DEPENDENT_BLOCKS] * (evidence.unit == "stream_and_labelling")
+    if evidence.unit == "stream_and_labelling":
+        remarks.append(DEPENDENT_BLOCKS)
     order = np.lexsort((-fit.means, ranks))
     return Ranking(
         ranks={table.columns[i]: int(ranks[i]) for i in order},

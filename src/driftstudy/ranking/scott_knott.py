@@ -11,6 +11,10 @@ from driftstudy.base.arrays import Array
 from driftstudy.base.errors import UserError
 
 _SCALE = math.pi / (2 * (math.pi - 2))
+# The fixed levels of the bootstrap variant.
+SMALL_EFFECT = 0.56
+SIGNIFICANCE = 0.01
+RESAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,6 @@ class Estimate:
 
 def estimate(scores: Array, blocks: bool) -> Estimate:
     """`scores` has a row per block and a column per method, with NaN where a run is missing."""
-    if np.isinf(scores).any():
-        raise UserError("A score is infinite. Correct it, or leave its cell empty.")
     scores = scores[~np.isnan(scores).all(axis=1)]
     seen = ~np.isnan(scores)
     if not blocks:
@@ -56,9 +58,9 @@ def scott_knott(fit: Estimate, alpha: float = 0.05) -> tuple[Array, list[float]]
 
     def divide(members: Array) -> None:
         means, k = fit.means[members], len(members)
-        if same(means[0], means[-1]):
-            statistics.extend([0.0] * (k > 1))
-        else:
+        if k > 1 and same(means[0], means[-1]):
+            statistics.append(0.0)
+        elif k > 1:
             cut, between = best_cut(means, np.ones(k))
             error_of_mean = np.mean(fit.mean_squared_error / fit.observations[members])
             variance = (k * means.var() + fit.degrees_of_freedom * error_of_mean) / (k + fit.degrees_of_freedom)
@@ -94,11 +96,6 @@ def best_cut(means: Array, weights: Array) -> tuple[int, float]:
 def same(a: float, b: float) -> bool:
     """Equal but for rounding, which must not separate methods when the error is zero."""
     return math.isclose(a, b, rel_tol=1e-11, abs_tol=1e-13)
-
-
-SMALL_EFFECT = 0.56
-SIGNIFICANCE = 0.01
-RESAMPLES = 1000
 
 
 def bootstrap_scott_knott(scores: Array) -> Array:

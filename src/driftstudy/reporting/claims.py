@@ -1,44 +1,38 @@
-"""verdicts.csv: whether each claim in the study file holds. Blocks are independent, whatever design the tables use."""
+"""verdicts.csv: whether each claim in the study file holds. Each stream counts once, whatever the tables do."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 
 import numpy as np
 import pandas as pd
 
-from driftstudy.base.errors import UserError
 from driftstudy.metrics.base import Metric
 from driftstudy.ranking.blocks import count_of
-from driftstudy.ranking.paired import TESTS, Difference, paired_test
-from driftstudy.ranking.ranks import NOT_TESTED
-from driftstudy.reporting.caveats import ARCHIVED, caveats
-from driftstudy.reporting.evidence import (
-    UNCONFIRMED,
-    UNITS,
-    compare_rows,
-    confirmed,
-    in_words,
-    independent,
-    rank_rows,
-    too_few,
-    why_untested,
-)
+from driftstudy.ranking.comparison import Comparison
+from driftstudy.ranking.paired import Difference, fewest_streams, sign_flip_test
+from driftstudy.reporting.caveats import caveats
+from driftstudy.reporting.comparisons import compared, pair, twin_names
 from driftstudy.reporting.results import Results
-from driftstudy.reporting.wording import directed, number, p_text
+from driftstudy.reporting.wording import directed, listing, number, p_text, support
 from driftstudy.study.schema.outputs import Claim, Selection
 
 HOLDS, CONTRADICTED, INCONCLUSIVE = "holds", "contradicted", "inconclusive"
+BY_OUTCOME = {1: HOLDS, 0: INCONCLUSIVE, -1: CONTRADICTED}
 AFTER_DRIFT = 400  # Rows after a drift in which a trace should peak.
 SMALLEST_PEAK = 0.05  # Relative to the trace's level elsewhere.
 Verdict = tuple[str, str]
 
 
 def judge_claims(results: Results) -> pd.DataFrame:
+    """A row for each entry of the study's `claims`, in order."""
     verdicts = []
     for claim in results.study.claims:
-        verdict, evidence = _TESTS[claim.test](results, claim, results.metric(claim.metric))
-        verdicts.append([claim.claim, verdict, evidence, " ".join(claim_caveats(results, claim))])
-    return pd.DataFrame(verdicts, columns=["claim", "verdict", "evidence", "note"])
+        verdict, evidence = _TESTS[claim.test](results, claim, claim_metric(results, claim))
+        verdicts.append([claim.claim, verdict, evidence, " ".join(claim_caveats(results, claim)), claim.reading or ""])
+    return pd.DataFrame(verdicts, columns=["claim", "verdict", "evidence", "note", "reading"])
+
+
+def claim_metric(results: Results, claim: Claim) -> Metric:
+    return results.metric(claim.metric) if claim.metric else results.leading_metric
 
 
 def claim_caveats(results: Results, claim: Claim) -> list[str]:
@@ -52,55 +46,83 @@ def claim_caveats(results: Results, claim: Claim) -> list[str]:
     else:
         methods = None if claim.test == "ranks_first" else [name for name in (claim.method, claim.other) if name]
         rows = results.select(claim.narrowed(methods), ranked_only=True)
-    metric = None if claim.trace else results.metric(claim.metric)
-    return [note for note in caveats(results, selection, rows, metric) if note != ARCHIVED]
+    metric = None if claim.trace else claim_metric(results, claim)
+    return caveats(results, selection, rows, metric)
 
 
 def _ranks_first(results: Results, claim: Claim, metric: Metric) -> Verdict:
-    """Holds if the method is alone in the first Scott-Knott group, and is contradicted if it is in a later one.
-
-    Either way, its difference from the best other method must bear that out.
-    """
-    rows, method, design = results.select(claim, ranked_only=True), str(claim.method), independent(results)
-    try:
-        ranking = rank_rows(results, rows, metric, design)
-    except UserError as error:
-        return INCONCLUSIVE, str(error)
-    if ranking is None or method not in ranking.ranks or len(ranking.ranks) < 2:
+    """Holds if the method is shown to beat every other, and is contradicted if the best other is shown to beat it."""
+    method, title = str(claim.method), results.method_title
+    methods = claim.methods or [entry.name for entry in results.study.methods if entry.ranked]
+    whole = compared(results, claim.narrowed(methods), metric, claim.twins == "once")
+    if whole is None or method not in whole.means:
         return INCONCLUSIVE, "There are no scores to rank."
-    first = [name for name, rank in ranking.ranks.items() if rank == 1]
-    rival = next(name for name in ranking.ranks if name != method)
-    means = (
-        f"Its {directed(metric)} averages {number(ranking.means[method], metric)}, against "
-        f"{number(ranking.means[rival], metric)} for {results.method_title(rival)}"
-    )
-    if ranking.test == NOT_TESTED:
-        return INCONCLUSIVE, " ".join([f"{means}.", *ranking.remarks])
-    place = f"Rank {ranking.ranks[method]} of {max(ranking.ranks.values())}"
-    place += f", shared with {len(first) - 1} more," if method in first and len(first) > 1 else ""
-    lead = compare_rows(results, rows, method, rival, metric, design)
-    evidence = [f"{place} over {count_of(ranking.blocks, ranking.unit)}."]
-    evidence += [f"{means}: {in_words(results, lead, metric)}." if lead.pairs else f"{means}.", *ranking.remarks]
-    gap = -1 if method not in first else 1 if len(first) == 1 else 0
-    verdict = {1: HOLDS, 0: INCONCLUSIVE, -1: CONTRADICTED}[gap]
-    if gap and gap != confirmed(results, lead, metric):
-        verdict, evidence = INCONCLUSIVE, [*evidence, UNCONFIRMED]
-    return verdict, " ".join(evidence + [UNITS["period"]] * (ranking.unit == "period"))
+    rivals = {other: _pair(results, claim, other, metric) for other in whole.means if other != method}
+    judged = {other: comparison for other, comparison in rivals.items() if comparison is not None}
+    if not judged:
+        return INCONCLUSIVE, "There are no scores to rank."
+    outcomes = {other: comparison.outcome(method, other) for other, comparison in judged.items()}
+    rival = next(iter(judged))
+    unbeaten = [other for other in rivals if outcomes.get(other) != 1]
+    evidence = [
+        f"Its {directed(metric)} averages {number(whole.means[method], metric)}, against "
+        f"{number(whole.means[rival], metric)} for {title(rival)}, the best of "
+        f"{listing(map(title, rivals), most=len(rivals))}{_reading(results, claim)}.",
+        _difference(results, judged[rival], method, rival, metric),
+    ]
+    if outcomes[rival] == -1:
+        return CONTRADICTED, " ".join(evidence)
+    if unbeaten and unbeaten != [rival]:
+        evidence.append(f"It is not shown to beat {listing(map(title, unbeaten))}.")
+    return INCONCLUSIVE if unbeaten else HOLDS, " ".join(evidence)
 
 
 def _beats(results: Results, claim: Claim, metric: Metric) -> Verdict:
-    pair = method, other = str(claim.method), str(claim.other)
-    rows = results.select(claim.narrowed(list(pair)))
-    difference = compare_rows(results, rows, method, other, metric, independent(results))
-    if not difference.pairs:
+    method, other = str(claim.method), str(claim.other)
+    comparison = _pair(results, claim, other, metric)
+    if comparison is None:
         return INCONCLUSIVE, "The two methods have no score on the same stream under the same labelling."
-    subject = f"{results.method_title(method)} minus {results.method_title(other)} in {directed(metric)}"
-    evidence = [f"{subject}: {in_words(results, difference, metric)}."]
-    evidence += [why_untested(results, difference, metric)] if math.isnan(difference.p) else []
-    verdict = _by_test(results, difference)
-    if verdict != INCONCLUSIVE and difference.low <= 0 <= difference.high:
-        evidence.append("That is so of most streams; the mean difference is uncertain in sign.")
-    return verdict, " ".join(evidence + [UNITS["period"]] * (difference.unit == "period"))
+    subject = f"{results.method_title(method)} against {results.method_title(other)} in {directed(metric)}"
+    evidence = f"{subject}{_reading(results, claim)}. {_difference(results, comparison, method, other, metric)}"
+    return BY_OUTCOME[comparison.outcome(method, other)], evidence
+
+
+def _pair(results: Results, claim: Claim, other: str, metric: Metric) -> Comparison | None:
+    return pair(results, claim, str(claim.method), other, metric, twins_once=claim.twins == "once")
+
+
+def _reading(results: Results, claim: Claim) -> str:
+    parts = []
+    if claim.stand_ins:
+        stand_ins = listing(map(results.method_title, claim.stand_ins.values()), most=len(claim.stand_ins))
+        parts.append(f"with {stand_ins} standing in wherever they ran")
+    if claim.twins == "once":
+        parts.append("with twins counted once")
+    return f" ({'; '.join(parts)})" if parts else ""
+
+
+def _difference(results: Results, comparison: Comparison, method: str, other: str, metric: Metric) -> str:
+    sentences = [f"The difference is {_in_words(results, comparison.between(method, other), metric)}."]
+    each = {name: one for name, one in comparison.each_stream.items() if {method, other} <= set(one.means)}
+    parts = []
+    for outcome, words in ((1, "shown to be better"), (-1, "shown to be worse"), (0, "not shown to differ")):
+        names = [name for name, one in each.items() if one.outcome(method, other) == outcome]
+        if names:
+            parts.append(f"{words} on {listing(map(results.stream_title, names))}")
+    if parts:
+        sentences.append(f"Stream by stream, it is {'; '.join(parts)}.")
+    if not comparison.between(method, other).test:
+        sentences += comparison.remarks[-1:] if comparison.stream else [_too_few(results)]
+    return " ".join(sentences)
+
+
+def _in_words(results: Results, difference: Difference, metric: Metric) -> str:
+    mean = number(difference.mean, metric, finer=True, signed=True)
+    return f"{mean} ({support(difference, metric, results.study.ranking.alpha)})"
+
+
+def _too_few(results: Results) -> str:
+    return f"It takes {fewest_streams(results.study.ranking.alpha)} streams to speak of others."
 
 
 def _robust(results: Results, claim: Claim, metric: Metric) -> Verdict:
@@ -112,15 +134,25 @@ def _robust(results: Results, claim: Claim, metric: Metric) -> Verdict:
     if spans.empty:
         return INCONCLUSIVE, "The sweep has no scores."
     widest = spans["span"].groupby(level="stream", sort=False).max()
-    listed = ", ".join(f"{results.stream_title(stream)} {number(span, metric)}" for stream, span in widest.items())
-    evidence = f"Best minus worst setting, against a limit of {limit:g}: {listed}."
-    if (widest <= limit).all():
-        return HOLDS, evidence
-    if (over := spans.loc[spans["least"] > limit, "replicates"].sum()) > 1:
+    beyond = widest[widest > limit].sort_values(ascending=False)
+    subject = "The best setting minus the worst"
+    if beyond.empty:
+        most = _listed_spans(results, widest.nlargest(1).items(), metric)
+        return HOLDS, f"{subject} is within {limit:g} on {count_of(len(widest), 'stream')}. The widest is {most}."
+    listed = _listed_spans(results, beyond.items(), metric)
+    evidence = (
+        f"{subject} is over the limit of {limit:g} on {len(beyond)} of {count_of(len(widest), 'stream')}: {listed}."
+    )
+    over = spans.loc[spans["least"] > limit, "replicates"].sum()
+    if over > 1:
         return CONTRADICTED, evidence
     if over:
         return INCONCLUSIVE, f"{evidence} The excess rests on one replicate of one stream."
     return INCONCLUSIVE, f"{evidence} Wherever the mean is over the limit, some replicate is within it."
+
+
+def _listed_spans(results: Results, spans: Iterable[tuple[Hashable, float]], metric: Metric) -> str:
+    return ", ".join(f"{results.stream_title(str(stream))} ({number(span, metric)})" for stream, span in spans)
 
 
 def _less_sensitive(results: Results, claim: Claim, metric: Metric) -> Verdict:
@@ -141,12 +173,12 @@ def _between_sweeps(
     if values.empty:
         return INCONCLUSIVE, "The two sweeps share no stream."
     own, other = values.groupby(level="stream").mean().to_numpy().T
-    difference = paired_test(own - other, alpha=results.study.ranking.alpha, lower_is_better=lower_is_better)
+    difference = sign_flip_test(own - other, results.study.ranking.alpha, lower_is_better)
     evidence = (
         f"{subject} averages {number(own.mean(), metric)} against {number(other.mean(), metric)}: "
-        f"{in_words(results, difference, metric)}."
+        f"{_in_words(results, difference, metric)}."
     )
-    return _by_test(results, difference), evidence + f" {too_few(results, difference)}" * math.isnan(difference.p)
+    return BY_OUTCOME[difference.outcome], evidence if difference.test else f"{evidence} {_too_few(results)}"
 
 
 def _peaks_at_drifts(results: Results, claim: Claim, metric: Metric) -> Verdict:
@@ -154,29 +186,28 @@ def _peaks_at_drifts(results: Results, claim: Claim, metric: Metric) -> Verdict:
     cells = results.select(claim.narrowed([str(claim.method)]))[["stream", "labels", "method"]].drop_duplicates()
     curves = results.curves
     traces = curves[(curves["series"] == f"trace:{claim.trace}") & (curves["sweep"] == "")].merge(cells)
-    levels = []
+    levels, twins = [], twin_names(results) if claim.twins == "once" else {}
     for (stream, _), trace in traces.groupby(["stream", "labels"]):
         since = trace["x"].to_numpy()[:, None] - np.array(results.streams[stream].drifts, dtype=int)
         near, values = ((since >= 0) & (since < AFTER_DRIFT)).any(axis=1), trace["value"].astype(float)
-        levels.append((stream, values[near].mean(), values[~near & (trace["x"] >= AFTER_DRIFT)].mean()))
+        away = ~near & (trace["x"] >= AFTER_DRIFT)
+        levels.append((twins.get(stream, stream), values[near].mean(), values[away].mean()))
     by_stream = pd.DataFrame(levels, columns=["stream", "after", "elsewhere"]).dropna().groupby("stream").mean()
     if by_stream.empty:
         return INCONCLUSIVE, f"There is no trace called {claim.trace} on a stream with known drifts."
     after, elsewhere = by_stream.to_numpy(dtype=float).T
-    rise = paired_test(after - elsewhere, alpha=results.study.ranking.alpha)
+    rise = sign_flip_test(after - elsewhere, results.study.ranking.alpha)
     evidence = (
         f"Mean {after.mean():.3f} in the {AFTER_DRIFT} rows after a drift and {elsewhere.mean():.3f} elsewhere, where "
         f"a peak needs {SMALLEST_PEAK:.0%} more; higher in {rise.wins} of {count_of(rise.pairs, rise.unit)}"
     )
-    if math.isnan(rise.p):
-        return INCONCLUSIVE, f"{evidence}. {too_few(results, rise)}"
-    peak, verdict = SMALLEST_PEAK * abs(elsewhere.mean()), _by_test(results, rise)
-    evidence += (
-        f" ({p_text(rise.p)} by {TESTS[rise.unit]}). The rise's interval is {rise.low:+.3f} to {rise.high:+.3f}."
-    )
+    if not rise.test:
+        return INCONCLUSIVE, f"{evidence}. {_too_few(results)}"
+    peak = SMALLEST_PEAK * abs(elsewhere.mean())
+    evidence += f" ({p_text(rise.p)}). The rise's interval is {rise.low:+.3f} to {rise.high:+.3f}."
     if rise.high < peak:
         return CONTRADICTED, evidence
-    return INCONCLUSIVE if verdict == HOLDS and rise.mean < peak else verdict, evidence
+    return HOLDS if rise.outcome == 1 and rise.mean >= peak else INCONCLUSIVE, evidence
 
 
 def _spans(results: Results, sweep: str, claim: Claim, metric: Metric) -> pd.DataFrame:
@@ -191,12 +222,6 @@ def _spans(results: Results, sweep: str, claim: Claim, metric: Metric) -> pd.Dat
             spans.append((*cell, means.max(), means.min(), means.max() - means.min(), least, len(table)))
     columns = ["stream", "labels", "highest", "lowest", "span", "least", "replicates"]
     return pd.DataFrame(spans, columns=columns).set_index(["stream", "labels"])
-
-
-def _by_test(results: Results, difference: Difference) -> str:
-    if difference.p < results.study.ranking.alpha:
-        return HOLDS if difference.direction > 0 else CONTRADICTED
-    return INCONCLUSIVE
 
 
 _TESTS: dict[str, Callable[[Results, Claim, Metric], Verdict]] = {

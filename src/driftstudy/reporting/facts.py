@@ -1,4 +1,4 @@
-"""What reports read of a study and of its streams. Keys that they do not need are passed over."""
+"""What a record says of its streams."""
 
 from typing import Any
 
@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field
 
 from driftstudy.base.arrays import Array
 from driftstudy.metrics.balance import is_imbalanced
-from driftstudy.study.schema.outputs import Claim, FigureEntry, Published, Ranking, TableEntry
 
 
 class OmittedStream(BaseModel):
@@ -19,7 +18,13 @@ class OmittedStream(BaseModel):
 
 
 class StreamFacts(OmittedStream):
-    """A record in format 1 has none of `class_counts`, `generated`, `dated` and `dates`."""
+    """A fact that an older record lacks has its default.
+
+    Attributes:
+        too_young: The last rows that are not scored, as the slowest class's labels could not yet have come.
+        period_starts: The first row of each period in periods.csv.
+        constant_scores: By labelling, class and metric, the score of always answering that class.
+    """
 
     rows: int
     features: int
@@ -32,9 +37,12 @@ class StreamFacts(OmittedStream):
     batch: int | str | None = None
     score_from: int = 0
     class_counts: dict[str, int] = Field(default={})
-    generated: bool | None = None
+    generated: bool = False
     dated: bool = False
     dates: list[tuple[int, float]] | None = None
+    too_young: int = 0
+    period_starts: list[int] = Field(default=[])
+    constant_scores: dict[str, dict[str, dict[str, float]]] = Field(default={})
 
     @property
     def imbalanced(self) -> bool:
@@ -52,70 +60,3 @@ class StreamFacts(OmittedStream):
             return np.asarray(rows)
         known, seconds = np.array(self.dates).T
         return (1000 * np.interp(np.asarray(rows, dtype=float), known, seconds)).astype("datetime64[ms]")
-
-
-class StreamKeys(BaseModel):
-    name: str
-    latex_title: str | None = None
-    clusters: list[Any] | None = None
-
-
-class Override(BaseModel):
-    params: dict[str, Any] = Field(default={})
-
-
-class MethodKeys(Override):
-    name: str
-    method: str
-    latex_title: str | None = None
-    ranked: bool = True
-    replicates: int | None = None
-    decide: str | float | None = None
-    tune: dict[str, dict[str, Any]] = Field(default={})
-    tune_params: dict[str, Any] = Field(default={})
-    per_stream: dict[str, Override] = Field(default={})
-
-
-class SweepKeys(Override):
-    name: str
-    method: str
-    parameter: str
-    streams: list[str] | None = None
-
-
-class ExtraRunKeys(BaseModel):
-    labels: list[str]
-    streams: list[str] | None = None
-
-
-class TuningKeys(BaseModel):
-    trials: int
-    oracle: bool
-    metric: str | None = None
-
-
-class ComputingKeys(BaseModel):
-    """What was run. For an archive, this is the study as it then stood."""
-
-    seed: int
-    replicates: int
-    fading: float
-    streams: list[StreamKeys]
-    labels: list[str]
-    methods: list[MethodKeys]
-    tuning: TuningKeys
-    sweeps: list[SweepKeys]
-    extra_runs: list[ExtraRunKeys]
-
-
-class StudyKeys(ComputingKeys):
-    name: str
-    title: str | None
-    notes: list[str]
-    label_titles: dict[str, str] = Field(default={})
-    own_metrics: list[dict[str, Any]] = Field(default=[])
-    ranking: Ranking
-    tables: list[TableEntry] | None
-    figures: list[FigureEntry] | None
-    published: Published | None
-    claims: list[Claim]

@@ -12,6 +12,7 @@ RECORD_FILES = (
     "scores.csv",
     "sweeps.csv",
     "periods.csv",
+    "stretches.parquet",
     "tuning.csv",
     "severity.csv",
     "drift.json",
@@ -19,13 +20,18 @@ RECORD_FILES = (
     "samples.parquet",
     "provenance.json",
 )
-ADDED_IN_FORMAT_2 = ("periods.csv", "drift.json")
 FINDINGS = "findings.txt"
-ANALYSIS_FILES = ("ranks.csv", "comparison.csv", "verdicts.csv", FINDINGS)
+ANALYSIS_FILES = ("ranks.csv", "comparison.csv", "verdicts.csv", "findings.json", FINDINGS)
+
+FORMAT_VERSION = 3
+# Format 1 also lacks class counts and dates, and each older format has fewer curves and columns of scores.
+ADDED_SINCE_FORMAT_1 = ("periods.csv", "drift.json", "stretches.parquet")
+ADDED_IN_FORMAT_2 = ADDED_SINCE_FORMAT_1
 
 
-# Format 1 lacks periods.csv, drift.json, class counts and dates, and has fewer curves and score columns.
-FORMAT_VERSION = 2
+def record_files(folder: Path) -> tuple[str, ...]:
+    """The files that the record in `folder` must have, which for an older one are fewer."""
+    return tuple(name for name in RECORD_FILES if name not in ADDED_SINCE_FORMAT_1 or (folder / name).exists())
 
 
 def write_provenance(folder: Path, provenance: dict[str, Any]) -> None:

@@ -1,6 +1,10 @@
-"""A study's record: the files that every report is made from, and that an archive holds."""
+"""A study's record: the files that every report is made from, and that an archive holds.
+
+What an older record lacks is made up here, on reading, so that no report needs to know its format.
+"""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +12,10 @@ import numpy as np
 import pandas as pd
 
 from driftstudy.base.files import atomic, write_text
-from driftstudy.reporting.csv_files import write_csv
-from driftstudy.reporting.layout import write_provenance
+from driftstudy.metrics.registry import METRICS, TEXT_COLUMNS
+from driftstudy.reporting.csv_files import read_csv, write_csv
+from driftstudy.reporting.facts import StreamFacts
+from driftstudy.reporting.layout import ADDED_SINCE_FORMAT_1, write_provenance
 from driftstudy.streams.labelling import LABELLING_COLUMNS
 
 _RUN_KEYS = ["stream", "labels", "method", "replicate"]
@@ -22,7 +28,9 @@ def write_record(folder: Path, provenance: dict[str, Any], rows: dict[str, list[
     scores = pd.DataFrame(rows["scores"], columns=["sweep", "setting", *columns])
     write_csv(folder / "scores.csv", scores.loc[scores["sweep"].isna(), columns])
     write_csv(folder / "sweeps.csv", scores[scores["sweep"].notna()])
-    write_csv(folder / "periods.csv", _mean_periods(rows["periods"]))
+    write_csv(folder / "periods.csv", _over_replicates(rows["periods"], "period"))
+    stretches = _over_replicates(rows.get("stretches", []), "stretch")
+    _write_parquet(folder / "stretches.parquet", stretches.astype(dict.fromkeys(stretches.select_dtypes(float), "f4")))
     tuning = [row | {"chosen": json.dumps(row["chosen"], sort_keys=True)} for row in rows["tuning"]]
     write_csv(folder / "tuning.csv", pd.DataFrame(tuning, columns=["method", "tuned_on", "labels", "score", "chosen"]))
     write_csv(
@@ -40,8 +48,36 @@ def write_record(folder: Path, provenance: dict[str, Any], rows: dict[str, list[
     write_provenance(folder, provenance)
 
 
-def _mean_periods(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    keys = ["stream", "labels", "method", "period"]
+def read_scores(folder: Path, file: str, own_metrics: Collection[str]) -> pd.DataFrame:
+    """One of the record's tables of scores, with today's columns. A file that it lacks is an empty table."""
+    path = folder / file
+    if not path.exists() and file in ADDED_SINCE_FORMAT_1:
+        table = pd.DataFrame(columns=["stream", "labels", "method", "period", "stretch"])
+    else:
+        table = pd.read_parquet(path) if path.suffix == ".parquet" else read_csv(path, own_metrics)
+    blanks = dict.fromkeys([*METRICS, *own_metrics], np.nan) | dict.fromkeys(
+        [*TEXT_COLUMNS, "delay_time", "mature"], ""
+    )
+    return table.assign(**{column: blank for column, blank in blanks.items() if column not in table})
+
+
+def read_streams(provenance: dict[str, Any]) -> dict[str, StreamFacts]:
+    """Format 1 does not say which streams are generated, but those were the ones with concepts or clusters."""
+    of_clusters = {entry["name"] for entry in provenance["study"]["streams"] if entry.get("clusters")}
+    return {
+        name: StreamFacts.model_validate({"generated": bool(facts.get("concepts")) or name in of_clusters} | facts)
+        for name, facts in provenance["streams"].items()
+    }
+
+
+def read_drift(folder: Path) -> dict[str, dict[str, Any]]:
+    """drift.json by stream."""
+    path = folder / "drift.json"
+    return {entry["stream"]: entry for entry in json.loads(path.read_bytes())} if path.exists() else {}
+
+
+def _over_replicates(rows: list[dict[str, Any]], part: str) -> pd.DataFrame:
+    keys = ["stream", "labels", "method", part]
     if not rows:
         return pd.DataFrame(columns=[*keys, "rows"])
     return pd.DataFrame(rows).drop(columns="replicate").groupby(keys, sort=False, as_index=False).mean()

@@ -1,9 +1,8 @@
 """A results folder in memory, with the study's settings for reporting it."""
 
-import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,47 +11,55 @@ import pandas as pd
 
 from driftstudy.drift.findings import Diagnosis
 from driftstudy.methods.registry import is_floor
+from driftstudy.metrics.balance import leading_metric
 from driftstudy.metrics.base import Metric
-from driftstudy.metrics.custom import own_metric
-from driftstudy.metrics.registry import DEFAULT_METRIC, METRICS, TEXT_COLUMNS, find_metric
+from driftstudy.metrics.registry import DEFAULT_METRIC, find_metric
 from driftstudy.reporting.csv_files import read_csv
-from driftstudy.reporting.facts import ComputingKeys, OmittedStream, StreamFacts, StudyKeys, SweepKeys
+from driftstudy.reporting.facts import OmittedStream, StreamFacts
 from driftstudy.reporting.layout import read_provenance
 from driftstudy.reporting.published import read_published
+from driftstudy.reporting.record import read_drift, read_scores, read_streams
 from driftstudy.streams.labelling import Labelling
 from driftstudy.streams.stream import selected_values
-from driftstudy.study.schema.outputs import USUAL_METRICS, Selection
+from driftstudy.study.schema.methods import Sweep
+from driftstudy.study.schema.outputs import Selection
+from driftstudy.study.schema.study import Study
 
 EVERYTHING = Selection()
+CELL = ["stream", "labels", "method"]
+# Ranked after the leading metric, unless a study lists its own.
+FURTHER_METRICS = ("accuracy", "plain_f_score", "plain_precision", "plain_recall", "prequential_accuracy")
 
 
 @dataclass
 class Results:
-    """`settings` holds the resolved `study`, `method_titles`, the `published` files, and perhaps `method_defaults`."""
+    """Each file is read when it is first needed.
+
+    Attributes:
+        settings: The resolved `study`, `method_titles`, the `published` files, and perhaps `method_defaults`.
+        memo: The comparisons that have been made, so that each is made once.
+    """
 
     folder: Path
     settings: dict[str, Any]
+    memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
-    def study(self) -> StudyKeys:
-        return StudyKeys.model_validate(self.settings["study"])
+    def study(self) -> Study:
+        return Study.model_validate(self.settings["study"])
 
     @cached_property
     def provenance(self) -> dict[str, Any]:
         return read_provenance(self.folder)
 
     @cached_property
-    def ran(self) -> ComputingKeys:
-        return ComputingKeys.model_validate(self.provenance["study"])
+    def ran(self) -> Study:
+        """What was run. For an archive, this is the study as it then stood."""
+        return Study.model_validate(self.provenance["study"])
 
     @cached_property
     def streams(self) -> dict[str, StreamFacts]:
-        streams = {name: StreamFacts.model_validate(facts) for name, facts in self.provenance["streams"].items()}
-        of_clusters = {entry.name for entry in self.ran.streams if entry.clusters}
-        for name, facts in streams.items():
-            if facts.generated is None:
-                facts.generated = bool(facts.concepts) or name in of_clusters
-        return streams
+        return read_streams(self.provenance)
 
     @cached_property
     def omitted_streams(self) -> dict[str, OmittedStream]:
@@ -60,7 +67,7 @@ class Results:
 
     @cached_property
     def own_metrics(self) -> list[Metric]:
-        return [own_metric(**entry) for entry in self.study.own_metrics]
+        return [entry.metric() for entry in self.study.own_metrics]
 
     @cached_property
     def recorded(self) -> set[str]:
@@ -69,16 +76,19 @@ class Results:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        return self._read_scores("scores")
+        return self._read_scores("scores.csv")
 
     @cached_property
     def sweeps(self) -> pd.DataFrame:
-        return self._read_scores("sweeps")
+        return self._read_scores("sweeps.csv")
 
     @cached_property
-    def periods(self) -> pd.DataFrame | None:
-        """None for a record in format 1."""
-        return self._read_scores("periods") if (self.folder / "periods.csv").exists() else None
+    def periods(self) -> pd.DataFrame:
+        return self._read_scores("periods.csv")
+
+    @cached_property
+    def stretches(self) -> pd.DataFrame:
+        return self._read_scores("stretches.parquet")
 
     @cached_property
     def curves(self) -> pd.DataFrame:
@@ -86,9 +96,7 @@ class Results:
 
     @cached_property
     def drift(self) -> dict[str, dict[str, Any]]:
-        """drift.json by stream. A record in format 1 has none."""
-        file = self.folder / "drift.json"
-        return {entry["stream"]: entry for entry in json.loads(file.read_bytes())} if file.exists() else {}
+        return read_drift(self.folder)
 
     @cached_property
     def diagnoses(self) -> dict[str, Diagnosis]:
@@ -104,10 +112,28 @@ class Results:
         return [method.name for method in self.study.methods if is_floor(method.method)]
 
     @cached_property
+    def leading_metric(self) -> Metric:
+        """The one that the findings judge by: the study's first, or the one that fits its streams."""
+        if self.study.ranking.metrics:
+            return self.metric(self.study.ranking.metrics[0])
+        runs = self.select(ranked_only=True).dropna(subset="accuracy")
+        streams = [
+            (list(facts.class_counts.values()), facts.classes.index(facts.positive) if facts.positive else 0)
+            for facts in self.streams.values()
+        ]
+        probabilities = runs.loc[~runs["method"].isin(self.floors), "average_precision"].notna().all()
+        is_built_in = all(metric.name != "cost" for metric in self.own_metrics)
+        costs = is_built_in and len(runs) > 0 and runs["cost"].notna().all()
+        return self.metric(leading_metric(streams, bool(probabilities), bool(costs)))
+
+    @cached_property
     def ranked_metrics(self) -> list[Metric]:
-        """The first leads the summary. Unless the study chose, rare classes put measures first that notice them."""
-        names = self.study.ranking.metrics or [*self._rare_class_metrics(), *USUAL_METRICS]
-        return [self.metric(name) for name in names]
+        """The leading one is first."""
+        names = [self.leading_metric.name]
+        if any(facts.imbalanced for facts in self.streams.values()):
+            names.append("balanced_accuracy")
+        names += [name for name in FURTHER_METRICS if self.scores[name].notna().any()]
+        return [self.metric(name) for name in dict.fromkeys(self.study.ranking.metrics or names)]
 
     @cached_property
     def latex_titles(self) -> dict[str, str]:
@@ -132,13 +158,13 @@ class Results:
     def labels_title(self, spec: str) -> str:
         return self.study.label_titles.get(spec) or Labelling.parse(spec).title
 
-    def sweep(self, name: str) -> SweepKeys:
+    def sweep(self, name: str) -> Sweep:
         return next(sweep for sweep in self.study.sweeps if sweep.name == name)
 
     def select(self, selection: Selection = EVERYTHING, ranked_only: bool = False) -> pd.DataFrame:
         """The chosen scores, in the study's order of streams and the selection's order of methods."""
         methods = selection.methods or [m.name for m in self.study.methods if m.ranked or not ranked_only]
-        rows = matching(self.scores, selection.filters())
+        rows = with_stand_ins(matching(self.scores, selection.filters()), selection.stand_ins)
         rows = rows[rows["method"].isin(methods)]
         return rows.sort_values("method", key=lambda names: names.map(methods.index), kind="stable")
 
@@ -161,20 +187,24 @@ class Results:
         elsewhere = {labels for run in extras if stream not in (run.streams or [stream]) for labels in run.labels}
         return set(self.scores["labels"]) - (elsewhere - set(self.ran.labels))
 
-    def _read_scores(self, name: str) -> pd.DataFrame:
-        table = self.read(name)
-        numbers = dict.fromkeys([*METRICS, *(metric.name for metric in self.own_metrics)], float("nan"))
-        blanks = numbers | dict.fromkeys([*TEXT_COLUMNS, "delay_time", "mature"], "")
-        return table.assign(**{column: blank for column, blank in blanks.items() if column not in table})
+    def _read_scores(self, file: str) -> pd.DataFrame:
+        return read_scores(self.folder, file, [metric.name for metric in self.own_metrics])
 
-    def _rare_class_metrics(self) -> list[str]:
-        """Average precision needs every method's probabilities, and says little of a common positive class."""
-        imbalanced = [facts for facts in self.streams.values() if facts.imbalanced]
-        if not imbalanced:
-            return []
-        runs = self.select(ranked_only=True).dropna(subset="accuracy")
-        fits = runs["average_precision"].notna().all() and all(f.positive != next(iter(f.shares)) for f in imbalanced)
-        return ["average_precision"] * bool(fits) + ["balanced_accuracy"]
+
+def with_stand_ins(rows: pd.DataFrame, stand_ins: Mapping[str, str]) -> pd.DataFrame:
+    """Wherever a method's stand-in ran, its rows take the method's place and name. `ran_as` keeps the true name."""
+    rows = rows.assign(ran_as=rows["method"])
+    for method, stand_in in stand_ins.items():
+        standing = rows[rows["method"] == stand_in].assign(method=method)
+        replaced = pd.MultiIndex.from_frame(rows[CELL]).isin(pd.MultiIndex.from_frame(standing[CELL]))
+        rows = pd.concat([rows[~replaced & (rows["method"] != stand_in)], standing]).sort_index()
+    return rows
+
+
+def parts_of(rows: pd.DataFrame, parts: pd.DataFrame, metric: Metric) -> pd.DataFrame:
+    """The rows of `periods` or `stretches` that belong to these chosen scores, and have a value."""
+    own = rows[[*CELL, "ran_as"]].drop_duplicates().merge(parts.rename(columns={"method": "ran_as"}))
+    return own.dropna(subset=metric.name)
 
 
 def matching(rows: pd.DataFrame, filters: Mapping[str, list[Any]]) -> pd.DataFrame:

@@ -1,10 +1,13 @@
 """Numbers, groups and lists in words, the same in every table, figure and verdict."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from driftstudy.metrics.base import Metric
+from driftstudy.ranking.blocks import count_of
+from driftstudy.ranking.paired import Difference
 from driftstudy.reporting.results import Results
 from driftstudy.study.schema.outputs import Selection
 
@@ -20,19 +23,21 @@ def number(value: float, metric: Metric, finer: bool = False, signed: bool = Fal
     if decimals is None:
         size = abs(like or value)
         decimals = min(max(2 - math.floor(math.log10(size)), 0), 9) if size else 0
-    elif metric.unit == "%":
-        decimals += finer
-    return f"{value:{'+' * signed}z,.{decimals}f}"
+    elif metric.unit == "%" and finer:
+        decimals += 1
+    sign = "+" if signed else ""
+    return f"{value:{sign}z,.{decimals}f}"
 
 
 def heading(metric: Metric) -> str:
     """Its title as a caption or an axis begins, with its unit unless the title has it."""
-    unit = metric.unit and metric.unit != "s" and metric.unit not in metric.title.split()
-    return capitalised(metric.title) + f" ({metric.unit})" * bool(unit)
+    if metric.unit in ("", "s", *metric.title.split()):
+        return capitalised(metric.title)
+    return f"{capitalised(metric.title)} ({metric.unit})"
 
 
 def directed(metric: Metric) -> str:
-    return metric.title + " (lower is better)" * (not metric.higher_is_better)
+    return metric.title if metric.higher_is_better else f"{metric.title} (lower is better)"
 
 
 def capitalised(text: str) -> str:
@@ -40,6 +45,11 @@ def capitalised(text: str) -> str:
 
 
 def listing(items: Iterable[str], most: int = 6) -> str:
+    """The items in a sentence, each once.
+
+    >>> listing("abc"), listing("abcd", most=3)
+    ('a, b and c', 'a, b and 2 more')
+    """
     names = list(dict.fromkeys(items))
     if len(names) > most:
         names[most - 1 :] = [f"{len(names) - most + 1} more"]
@@ -48,6 +58,55 @@ def listing(items: Iterable[str], most: int = 6) -> str:
 
 def p_text(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def level(alpha: float) -> str:
+    return f"{100 * (1 - alpha):g}%"
+
+
+def interval(difference: Difference, metric: Metric) -> str:
+    if not difference.test:
+        return NOTHING
+    ends = (difference.low, difference.high)
+    return " to ".join(number(end, metric, finer=True, signed=True, like=difference.mean) for end in ends)
+
+
+def support(difference: Difference, metric: Metric, alpha: float) -> str:
+    """Such as `95% interval +0.31 to +2.09, p = 0.016; better in 7 of 8 streams`."""
+    parts = []
+    if difference.test:
+        parts.append(f"{level(alpha)} interval {interval(difference, metric)}, {p_text(difference.p)}")
+    if difference.pairs > 1:
+        ties = f" and equal in {difference.ties}" if difference.ties else ""
+        parts.append(f"better in {difference.wins}{ties} of {count_of(difference.pairs, difference.unit)}")
+    return "; ".join(parts) or "not tested"
+
+
+def rule_notes(results: Results, methods: Iterable[str], metric: Metric) -> list[str]:
+    """How these methods' probabilities became classes, if the metric depends on that."""
+    if not metric.of_decisions:
+        return []
+    chosen, by_rule = set(methods), defaultdict(list)
+    for method in results.ran.methods:
+        if method.name in chosen and method.decide != "own":
+            by_rule[method.decide].append(results.method_title(method.name))
+    rules = [f"{rule_text(rule)} for {listing(titles, most=len(titles))}" for rule, titles in by_rule.items()]
+    if sum(map(len, by_rule.values())) < len(chosen):
+        rules.append("the method's own answer for the rest" if rules else "each method's own answer")
+    return [f"Decision rule: {'; '.join(rules)}."] if rules else []
+
+
+def rule_text(rule: str | float) -> str:
+    """A value of `decide` in words.
+
+    >>> rule_text("alerts:0.01"), rule_text(0.2)
+    ('flagging about 1% of rows', 'a threshold of 0.2')
+    """
+    if not isinstance(rule, str):
+        return f"a threshold of {rule:g}"
+    if rule.startswith("alerts:"):
+        return f"flagging about {100 * float(rule.removeprefix('alerts:')):g}% of rows"
+    return {"balanced": "balancing the classes", "cost": "the least expected cost"}.get(rule, "its own answer")
 
 
 def group_name(column: str, value: Any) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.evaluation.decisions import Rule
-from driftstudy.evaluation.periods import period_scores
+from driftstudy.evaluation.periods import constant_scores, period_scores, period_starts, pseudo_values
 from driftstudy.evaluation.run import Run
 from driftstudy.evaluation.scoring import score
 from driftstudy.evaluation.series import POINTS, over_replicates, run_series, sample_rows
@@ -34,13 +34,17 @@ def score_stream(
 
     first = load(0)
     sampled = sample_rows(first, sample_steps)
-    rows, periods, series = [], [], defaultdict(list)
+    first_rows = period_starts(first)
+    rows, periods, stretches, constants, series = [], [], [], {}, defaultdict(list)
     for identity, run, decide in runs:
         stream, is_swept = truth(identity["replicate"] % replicates), "sweep" in identity
         scores = score(run, stream, metrics, fading, decide)
         rows.append(identity | scores.columns())
         if replicates == 1 and not is_swept:  # Else the replicates' fresh rows are the evidence.
-            periods += [identity | period for period in period_scores(run, stream, metrics, decide)]
+            periods += [identity | period for period in period_scores(scores, first_rows)]
+            stretches += [identity | stretch for stretch in pseudo_values(scores)]
+        if identity["labels"] not in constants and not scores.declined:
+            constants[identity["labels"]] = constant_scores(scores)
         key = tuple(identity.get(column, "") for column in ("labels", "method", "sweep", "setting"))
         drawn = sampled if identity["replicate"] == 0 and not is_swept else sampled[:0]
         for name, points in run_series(run, stream, scores, drawn).items():
@@ -50,12 +54,13 @@ def score_stream(
         for (*key, measured), points in series.items()
         for name, (positions, values) in over_replicates(measured, points).items()
     ]
-    tables = {"scores": rows, "periods": periods, "curves": curves, "samples": _samples(first, sampled)}
-    return {"stream": _facts(first), **tables}
+    facts = _facts(first) | {"period_starts": first_rows.tolist(), "constant_scores": constants}
+    tables = {"scores": rows, "periods": periods, "stretches": stretches, "curves": curves}
+    return {"stream": facts, **tables, "samples": _samples(first, sampled)}
 
 
 def _facts(stream: Stream) -> dict[str, Any]:
-    copied = ("name", "classes", "drifts", "batch", "score_from", "note", "checksums", "dated")
+    copied = ("name", "classes", "drifts", "batch", "score_from", "note", "checksums", "dated", "too_young")
     counts = np.bincount(stream.y[stream.y != UNLABELLED], minlength=len(stream.classes))
     marks = np.unique(np.linspace(0, len(stream) - 1, POINTS).astype(int))
     dates = [[int(row), float(stream.times[row])] for row in marks] if stream.dated and stream.times is not None else []
