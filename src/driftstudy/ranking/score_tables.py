@@ -21,7 +21,7 @@ _USUAL_NAMES = {
 }
 _USUAL_METRICS = ("prequential_accuracy", "accuracy")
 _PROGRESS = re.compile(r"(time_?)?steps?|epochs?|iter(ation)?s?|t|(n_|.* )?(instances|samples|rows)(_seen)?", re.I)
-_UNNAMED = re.compile(r"\s*|Unnamed: 0|index")
+_UNNAMED = re.compile(r"\s*|(Unnamed: )?0|index")  # As pandas and our reader name a first column that has no heading.
 _SPREAD = r"\s*%?\s*(\([^()]*\)|(±|\+/?-|\$?\\pm).*)\s*$"
 _LOWER = re.compile(
     r"err(or)?s?|(log)?loss(es)?|r?ms(l)?e|s?mape|mae|nll|ece|brier|(cross)?entropy|perplexity|regret|costs?|mistakes"

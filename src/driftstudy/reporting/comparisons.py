@@ -20,7 +20,7 @@ from driftstudy.ranking.paired import (
     OneStream,
     fewest_streams,
 )
-from driftstudy.reporting.evidence import why_undivided
+from driftstudy.reporting.group_ranks import why_undivided
 from driftstudy.reporting.results import Results, in_order, matching, parts_of
 from driftstudy.study.schema.outputs import Selection
 

@@ -3,8 +3,7 @@
 from driftstudy.ranking.blocks import count_of
 from driftstudy.ranking.ranks import DEPENDENT_BLOCKS, NOT_TESTED
 from driftstudy.reporting.caveats import caveats
-from driftstudy.reporting.evidence import UNITS
-from driftstudy.reporting.group_ranks import NOT_RANKED
+from driftstudy.reporting.group_ranks import NOT_RANKED, UNITS
 from driftstudy.reporting.results import Results
 from driftstudy.reporting.tables.table import Table
 from driftstudy.reporting.wording import NOTHING, directed, group_title, listing, scope
