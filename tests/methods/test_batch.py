@@ -7,9 +7,9 @@ from sklearn.mixture import GaussianMixture
 from support import public_stream, published, step_through
 
 from driftstudy import evaluate, make_learner
-from driftstudy.methods.batch import core_supports, ulsif
-from driftstudy.methods.numerics import kmeans, mixtures
-from driftstudy.methods.numerics.kernels import gaussian_kernel
+from driftstudy.methods.batch import compose, ulsif
+from driftstudy.methods.numerics import distances, mixtures
+from driftstudy.methods.numerics.distances import gaussian_kernel
 from driftstudy.methods.numerics.random_state import new_random_state
 
 BATCH_METHODS = ["level_iw", "compose", "fast_compose", "scargc", "mclassification", "mixture_tracker"]
@@ -87,7 +87,7 @@ def test_iwcv_finds_a_kernel_narrow_enough_for_stripes():
 
 def test_kmeans_equals_scikit_learn_from_the_same_start():
     X, _ = blobs(0)
-    centres, clusters = kmeans.kmeans_from(X, X[:5])
+    centres, clusters = distances.kmeans_from(X, X[:5])
     theirs = KMeans(5, init=X[:5], tol=0).fit(X)
     assert np.array_equal(clusters, theirs.labels_)
     assert centres == pytest.approx(theirs.cluster_centers_)
@@ -106,12 +106,12 @@ def test_em_reaches_scikit_learns_mixture():
 def test_core_supports_lie_in_the_middle():
     X = np.random.default_rng(0).normal(size=(1000, 2))
     by_mixture, by_shape = (
-        core_supports.mixture_core(X, 0.4, 1, new_random_state(0)),
-        core_supports.alpha_core(X, 0.4, 2),
+        compose.mixture_core(X, 0.4, 1, new_random_state(0)),
+        compose.alpha_core(X, 0.4, 2),
     )
     assert (len(by_mixture), 200 < len(by_shape) < 400) == (400, True)
     assert max(np.linalg.norm(core, axis=1).max() for core in (by_mixture, by_shape)) < 1.4  # 40% lie within 1.01.
-    assert core_supports.circumradii(np.array([[[0.0, 0], [3, 0], [0, 4]], [[0, 0], [1, 1], [2, 2]]])).tolist() == [
+    assert compose.circumradii(np.array([[[0.0, 0], [3, 0], [0, 4]], [[0, 0], [1, 1], [2, 2]]])).tolist() == [
         2.5,
         np.inf,
     ]

@@ -4,7 +4,7 @@ from plain.osnn import PlainOSNN
 from support import hide, step_through
 
 from driftstudy import evaluate, read_stream
-from driftstudy.methods.osnn import graph, line_search
+from driftstudy.methods.osnn import update
 from driftstudy.methods.osnn.model import OSNN, SupervisedOSNN
 from driftstudy.methods.osnn.state import CENTRES, ENTERED, SEEN
 
@@ -18,7 +18,7 @@ def worked_example():
     learner = OSNN(2, 1, **WORKED, precision="float64", pseudo_labels="frozen")
     state = learner._state
     for vertex, point in [(0, [-0.5]), (1, [0.5]), *enumerate(WINDOW_X[:5], state.graph.first_slot)]:
-        graph.place_vertex(state.graph, vertex, np.array(point))
+        update.place_vertex(state.graph, vertex, np.array(point))
     state.graph.labels[:5], state.weights[0] = WINDOW_Y[:5], [-0.2, 0.1]
     state.counts[[CENTRES, ENTERED, SEEN]] = 2, 5, 5
     learner._traces = []
@@ -34,7 +34,7 @@ def test_the_worked_example():
     assert state.fit.targets[3:5] == pytest.approx([0.432695, 0.624953], abs=1e-6)
     assert state.fit.gradient[:2] == pytest.approx([0.115176, -0.160565], abs=1e-6)
     assert (factor @ factor.T).ravel() == pytest.approx([0.297406, 0.103396, 0.103396, 0.243173], abs=1e-6)
-    losses = [line_search.loss(state.graph, state.fit, np.array([-0.2, 0.1]), 0.05, eta) for eta in (0.0, 1.0)]
+    losses = [update.loss(state.graph, state.fit, np.array([-0.2, 0.1]), 0.05, eta) for eta in (0.0, 1.0)]
     assert losses == pytest.approx([0.996228, 0.853719], abs=1e-6)
     assert state.weights[0] == pytest.approx([-0.923825, 1.068058], abs=1e-6)
     assert learner.trace()["learning_rate"].tolist() == [1]

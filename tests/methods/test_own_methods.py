@@ -6,8 +6,8 @@ import pytest
 from support import hide, step_through
 
 from driftstudy import evaluate, make_learner
-from driftstudy.methods.numerics.change_point import labels_since_change
-from driftstudy.methods.tracker.model import OverlapWarning
+from driftstudy.methods.detectors import labels_since_change
+from driftstudy.methods.tracker import OverlapWarning
 from driftstudy.streams.generators.registry import generate
 
 

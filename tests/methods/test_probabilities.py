@@ -15,7 +15,7 @@ from support import hide
 from driftstudy import UserError, make_learner, read_stream
 from driftstudy.evaluation.checks import turning_stream
 from driftstudy.evaluation.driver import _takes_many_steps
-from driftstudy.methods.numerics.neighbours import nearest_label
+from driftstudy.methods.numerics.distances import nearest_label
 from driftstudy.methods.numerics.probabilities import Answer
 from driftstudy.methods.numerics.random_state import new_random_state, poisson
 

@@ -13,10 +13,9 @@ from support import hide
 from driftstudy import Stream, evaluate, make_learner
 from driftstudy.base.seeds import Seeds
 from driftstudy.evaluation.task import make_task
-from driftstudy.methods.relay import combiner, models
-from driftstudy.methods.relay.boosted_trees import boosted_probabilities, fit_boosted
-from driftstudy.methods.relay.model import Relay
-from driftstudy.methods.relay.ripening import Ripening
+from driftstudy.methods import relay
+from driftstudy.methods.numerics.boosted_trees import boosted_probabilities, fit_boosted
+from driftstudy.methods.relay import Relay, Ripening
 
 pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.streams.io.features.DataWarning")
 
@@ -30,9 +29,9 @@ def test_the_newton_step_follows_its_formula():
     evidence, weights = rng.normal(size=(4, 3)), rng.normal(size=4)
     p = softmax(weights @ evidence)
     g, H = evidence[:, 1] - evidence @ p, evidence @ (np.diag(p) - np.outer(p, p)) @ evidence.T
-    A = combiner.PRIOR * np.eye(4) + (1 - combiner.SURPRISE) * H + combiner.SURPRISE * np.outer(g, g)
-    state = combiner.new_combiner(weights.copy(), 3)
-    njit(lambda state, evidence: combiner.newton_step(state, evidence, 1, 0.01))(state, evidence)
+    A = relay.PRIOR * np.eye(4) + (1 - relay.SURPRISE) * H + relay.SURPRISE * np.outer(g, g)
+    state = relay.new_combiner(weights.copy(), 3)
+    njit(lambda state, evidence: relay.newton_step(state, evidence, 1, 0.01))(state, evidence)
     assert state.weights == pytest.approx(weights + np.linalg.solve(A, g))
 
 
@@ -102,8 +101,8 @@ def test_rare_labels_that_come_within_their_batch_wait_like_the_late_ones():
 
 
 def test_memory_is_bounded(monkeypatch):
-    monkeypatch.setattr(models, "FOREST_LABELS", 200)
-    monkeypatch.setattr(models, "BOOSTED_LABELS", 200)
+    monkeypatch.setattr(relay, "FOREST_LABELS", 200)
+    monkeypatch.setattr(relay, "BOOSTED_LABELS", 200)
     rng, learner, sizes = np.random.default_rng(0), make_learner("relay", 2, 3), []
     for _ in range(3):
         X = rng.normal(size=(3000, 3))

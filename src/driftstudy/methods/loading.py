@@ -12,7 +12,7 @@ from typing import Any
 
 from driftstudy.base.errors import Declined, UserError, unknown
 from driftstudy.base.user_code import load_object
-from driftstudy.methods.adapters import adapter_for
+from driftstudy.methods.adapters import adapter_for, load_from_capymoa
 from driftstudy.methods.learner import Learner
 from driftstudy.methods.nesting import without_dots
 
@@ -126,8 +126,6 @@ def _load(method: Any) -> Any:
     if not isinstance(method, str):
         return method
     if method.startswith("capymoa."):
-        from driftstudy.methods.adapters.java import load_from_capymoa
-
         return load_from_capymoa(method)
     return load_object(method)
 
@@ -143,7 +141,7 @@ def _reach_inside(maker: Any, params: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _from_function(function: Any, params: dict[str, Any], supplied: Mapping[str, Any]) -> Learner:
-    from driftstudy.methods.adapters.building import build
+    from driftstudy.methods.adapters.base import build
 
     options = {name: params.pop(name) for name in [*params] if name in _ADAPTER_OPTIONS and not accepts(function, name)}
     made = build(function, params, **supplied)

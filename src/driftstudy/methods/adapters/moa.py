@@ -15,8 +15,7 @@ from jpype import JClass, JException
 
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.errors import UserError
-from driftstudy.methods.adapters.base import RowAdapter, not_a_classifier
-from driftstudy.methods.adapters.building import build
+from driftstudy.methods.adapters.base import RowAdapter, build, not_a_classifier
 from driftstudy.methods.learner import one_of
 
 

@@ -10,8 +10,7 @@ import numpy as np
 from driftstudy.base.arrays import Array
 from driftstudy.base.errors import UserError
 from driftstudy.base.seeds import derive_seed
-from driftstudy.methods.adapters.base import RowAdapter, counting_model, not_a_classifier, parts, refuse_negative
-from driftstudy.methods.adapters.building import build
+from driftstudy.methods.adapters.base import RowAdapter, build, counting_model, not_a_classifier, parts, refuse_negative
 
 _NEED_TEXT_KEYS = ("FFMClassifier", "FwFMClassifier")  # They take a field from each feature's name.
 _TIE = 1 - 1e-9

@@ -8,7 +8,7 @@ from driftstudy.base.arrays import Array
 from driftstudy.base.errors import Declined
 from driftstudy.methods.batch.base import BatchLearner
 from driftstudy.methods.learner import whole
-from driftstudy.methods.numerics.neighbours import nearest_label
+from driftstudy.methods.numerics.distances import nearest_label
 from driftstudy.methods.numerics.probabilities import Answer
 
 

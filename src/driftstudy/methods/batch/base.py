@@ -4,8 +4,8 @@ import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.methods.learner import CheckedInput, one_of, whole
+from driftstudy.methods.numerics.distances import deviations
 from driftstudy.methods.numerics.probabilities import Answer
-from driftstudy.methods.numerics.spread import deviations
 
 MOST_KEPT = 5000  # Labelled rows held while waiting to start, or for the next batch.
 

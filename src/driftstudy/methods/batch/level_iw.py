@@ -8,9 +8,8 @@ from driftstudy.base.arrays import Array
 from driftstudy.methods.batch.base import BatchLearner
 from driftstudy.methods.batch.ulsif import importance_weights, solve_ridge
 from driftstudy.methods.learner import number, one_of, positive, whole
-from driftstudy.methods.numerics.kernels import gaussian_kernel
+from driftstudy.methods.numerics.distances import deviations, gaussian_kernel
 from driftstudy.methods.numerics.probabilities import Answer
-from driftstudy.methods.numerics.spread import deviations
 
 # In order of preference among equals: the widest kernel, and the least weighting.
 IWCV_SIGMAS, IWCV_FLATTENINGS, IWCV_FOLDS = (2.0, 1.0, 0.5, 0.2), (0.0, 0.5, 1.0), 5

@@ -8,7 +8,7 @@ from driftstudy.base.arrays import Array
 from driftstudy.base.compiled import compiled, kernel
 from driftstudy.methods.batch.base import BatchLearner
 from driftstudy.methods.learner import positive
-from driftstudy.methods.numerics.neighbours import closeness, nearest_label
+from driftstudy.methods.numerics.distances import closeness, nearest_label
 from driftstudy.methods.numerics.probabilities import Answer
 
 CROWDED = 20  # A class with more micro-clusters than this merges two before it gains one.

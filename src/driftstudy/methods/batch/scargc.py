@@ -5,8 +5,7 @@ import numpy as np
 from driftstudy.base.arrays import Array
 from driftstudy.methods.batch.base import BatchLearner, votes_by_cluster
 from driftstudy.methods.learner import whole
-from driftstudy.methods.numerics.kmeans import kmeans, kmeans_from, nearest
-from driftstudy.methods.numerics.neighbours import nearest_label
+from driftstudy.methods.numerics.distances import kmeans, kmeans_from, nearest, nearest_label
 from driftstudy.methods.numerics.probabilities import Answer
 from driftstudy.methods.numerics.random_state import new_random_state
 

@@ -10,7 +10,7 @@ from scipy.linalg.lapack import dposv
 
 from driftstudy.base.arrays import Array
 from driftstudy.base.compiled import compiled
-from driftstudy.methods.numerics.kernels import gaussian_kernel
+from driftstudy.methods.numerics.distances import gaussian_kernel
 
 GRID = tuple(10.0 ** np.arange(-3, 1.1, 0.5))  # For both the width and the ridge.
 CENTRES = 100

@@ -7,7 +7,7 @@ import numpy as np
 
 from driftstudy.base.arrays import Array
 from driftstudy.base.compiled import compiled, kernel
-from driftstudy.methods.numerics.kmeans import columns_of, kmeans
+from driftstudy.methods.numerics.distances import columns_of, kmeans
 from driftstudy.methods.numerics.vector_math import decay, smaller
 
 _SMALLEST_GAIN = 0.001  # In log-likelihood per row.

@@ -8,10 +8,7 @@ from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.compiled import compiled, inlined, kernel
 from driftstudy.methods.learner import CheckedInput, number, one_of, positive, whole
 from driftstudy.methods.numerics.probabilities import to_probabilities
-from driftstudy.methods.osnn import centres as centre_steps
-from driftstudy.methods.osnn import weights as weight_steps
-from driftstudy.methods.osnn.graph import place_vertex, refresh_distances, refresh_edges
-from driftstudy.methods.osnn.line_search import search_line
+from driftstudy.methods.osnn import update
 from driftstudy.methods.osnn.state import CENTRES, ENTERED, SEEN, Settings, State, new_state
 
 STALLED_AFTER = 10
@@ -227,13 +224,13 @@ def _enter(state: State, x: Array, label: int, row: int) -> None:
     settings, graph, counts = state.settings, state.graph, state.counts
     slot = counts[ENTERED] % settings.window
     counts[ENTERED] += 1
-    place_vertex(graph, graph.first_slot + slot, x)
+    update.place_vertex(graph, graph.first_slot + slot, x)
     graph.labels[slot], graph.stream_rows[slot] = label, row
     if counts[CENTRES] < settings.centres:
-        place_vertex(graph, counts[CENTRES], x)
+        update.place_vertex(graph, counts[CENTRES], x)
         counts[CENTRES] += 1
-        refresh_distances(graph, state.edges)
-        centre_steps.set_widths(graph, state.exponents, counts[CENTRES], settings.beta)
+        update.refresh_distances(graph, state.edges)
+        update.set_widths(graph, state.exponents, counts[CENTRES], settings.beta)
 
 
 @inlined
@@ -244,23 +241,23 @@ def _update(state: State, move: bool) -> tuple[float, float]:
     if L + U == 0:
         return np.nan, 0.0
     moved = 0.0
-    refresh_distances(graph, state.edges)
+    update.refresh_distances(graph, state.edges)
     if move:
-        moved = centre_steps.move_centres(graph, state.regions, H, L, U)
+        moved = update.move_centres(graph, state.regions, H, L, U)
     if moved > 0:
-        refresh_distances(graph, state.edges)
-        centre_steps.set_widths(graph, state.exponents, H, settings.beta)
+        update.refresh_distances(graph, state.edges)
+        update.set_widths(graph, state.exponents, H, settings.beta)
     if U > 0:
-        refresh_edges(graph, state.edges, settings.gamma)
-    weight_steps.activate(graph, fit.phi, state.exponents, H)
+        update.refresh_edges(graph, state.edges, settings.gamma)
+    update.activate(graph, fit.phi, state.exponents, H)
     ridge, outputs, eta = settings.alpha / settings.window, len(state.weights), 0.0
     recompute = settings.recompute_pseudo_labels and U > 0
     for output in range(outputs):
         w = state.weights[output, :H]
-        weight_steps.set_outputs(graph, fit, w, output if outputs > 1 else 1)
+        update.set_outputs(graph, fit, w, output if outputs > 1 else 1)
         if U > 0:
-            weight_steps.set_pseudo_labels(graph, fit, state.edges.similarities)
-        weight_steps.set_gradient(graph, fit, w, ridge, 1 / max(L, 1), settings.unlabelled_weight / U if U else 0.0)
-        weight_steps.set_direction(fit, H, weight_steps.set_hessian_root(graph, fit, H, L, U), ridge)
-        eta += search_line(graph, state.edges, fit, w, ridge, settings.smallest_step, recompute) / outputs
+            update.set_pseudo_labels(graph, fit, state.edges.similarities)
+        update.set_gradient(graph, fit, w, ridge, 1 / max(L, 1), settings.unlabelled_weight / U if U else 0.0)
+        update.set_direction(fit, H, update.set_hessian_root(graph, fit, H, L, U), ridge)
+        eta += update.search_line(graph, state.edges, fit, w, ridge, settings.smallest_step, recompute) / outputs
     return eta, moved

@@ -10,7 +10,7 @@ from driftstudy.base.compiled import inlined
 from driftstudy.methods.learner import RowLoop, one_of
 from driftstudy.methods.numerics.probabilities import to_probabilities
 from driftstudy.methods.trees.grove import NONE, Grove, enlarged, has_room, new_grove
-from driftstudy.methods.trees.splitting import try_split
+from driftstudy.methods.trees.tree import try_split
 
 Categories = Sequence[tuple[int, int]]
 

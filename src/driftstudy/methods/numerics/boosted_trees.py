@@ -1,7 +1,6 @@
 """Gradient boosting of shallow trees for two classes (Friedman 2001), by Newton steps on binned features.
 
-scikit-learn's takes a millisecond to answer one row, which is too slow for an opinion on every row of a stream.
-"""
+scikit-learn's takes a millisecond to answer one row, which is too slow for an opinion on every row of a stream."""
 
 import math
 from typing import NamedTuple

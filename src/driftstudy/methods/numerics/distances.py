@@ -1,10 +1,15 @@
-"""k-means and nearest neighbours. Rows are transposed inside, so that loops run along them and vectorise."""
+"""Distances between rows, and what rests on them: k-means, the nearest-neighbour rule and the Gaussian kernel.
+
+Rows are transposed inside, so that loops run along them and vectorise.
+"""
 
 import numpy as np
 
 from driftstudy.base.arrays import Array
 from driftstudy.base.compiled import compiled, hot_kernel, kernel
+from driftstudy.methods.numerics.probabilities import Answer
 from driftstudy.methods.numerics.random_state import uniform
+from driftstudy.methods.numerics.vector_math import decay
 
 MOST_ITERATIONS = 100
 
@@ -124,3 +129,69 @@ def distances_to(columns: Array, point: Array, out: Array) -> None:
         column, value = columns[feature], point[feature]
         for i in range(len(out)):
             out[i] += (column[i] - value) ** 2
+
+
+# The nearest-neighbour rule, with a degree of support for every class.
+
+
+def nearest_label(X: Array, points: Array, labels: Array, n_classes: int) -> Answer:
+    """Each row takes the label of its nearest point, the first among equals."""
+    return Answer(*_nearest_label(columns_of(X), np.ascontiguousarray(points), labels, n_classes))
+
+
+@hot_kernel
+def closeness(squared_distance: float) -> float:
+    """A class's support, given its nearest point: the fuzzy nearest prototype rule (Keller, Gray and Givens 1985)."""
+    return 1 / (squared_distance + 1e-300)
+
+
+@compiled
+def _nearest_label(columns: Array, points: Array, labels: Array, n_classes: int) -> tuple[Array, Array]:
+    n = columns.shape[1]
+    nearest, least, distances = np.zeros((n_classes, n), np.int64), np.full((n_classes, n), np.inf), np.empty(n)
+    for index in range(len(points)):
+        distances_to(columns, points[index], distances)
+        keep_nearer(index, distances, nearest[labels[index]], least[labels[index]])
+    chosen, support = np.empty(n, np.int64), np.empty((n, n_classes))
+    for i in range(n):
+        best = 0
+        for label in range(n_classes):
+            support[i, label] = closeness(least[label, i])
+            tied = least[label, i] == least[best, i]
+            if nearest[label, i] < nearest[best, i] if tied else least[label, i] < least[best, i]:
+                best = label
+        chosen[i] = labels[nearest[best, i]]
+    return chosen, support
+
+
+# The Gaussian kernel.
+
+
+def gaussian_kernel(X: Array, centres: Array, sigma: float) -> Array:
+    """K[i, l] = exp(-|x_i - c_l|^2 / (2 sigma^2))"""
+    return _gaussian(np.ascontiguousarray(X), columns_of(centres), 0.5 / sigma**2)
+
+
+@compiled
+def _gaussian(X: Array, centre_columns: Array, exponent: float) -> Array:
+    K = np.empty((len(X), centre_columns.shape[1]))
+    for i in range(len(X)):
+        row = K[i]
+        row[:] = 0.0
+        for feature in range(X.shape[1]):
+            column, value = centre_columns[feature], X[i, feature]
+            for centre in range(len(row)):
+                row[centre] += (column[centre] - value) ** 2
+        for centre in range(len(row)):
+            row[centre] = decay(row[centre] * exponent)
+    return K
+
+
+# Standard deviations that are safe to divide by.
+
+
+def deviations(values: Array, flat: float, axis: int = 0, ddof: int = 0) -> Array:
+    """`flat` stands in where the values do not vary, or vary so little that their squares vanish."""
+    found = values.std(axis=axis, ddof=ddof)
+    # Rounding in the mean can give equal values a deviation above 0.
+    return np.where((np.ptp(values, axis=axis) > 0) & (found > 0), found, flat)

@@ -1,1 +1,0 @@
-"""Relay, this project's own method for any level of label availability."""

@@ -1,1 +1,0 @@
-"""The renewal forest, this project's own method for scarce labels."""

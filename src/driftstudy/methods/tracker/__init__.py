@@ -1,1 +1,0 @@
-"""The mixture tracker, this project's own method for labels that stop."""
