@@ -58,6 +58,8 @@ def learners():
     ]
     cells = [make_task(stream, "uniform:0.1", Seeds(1, "sea", 0), batch=200) for stream in streams]
     for name, method in METHODS.items():
+        if name == "logged":  # It learns nothing.
+            continue
         costs = []
         for cell in (cells[0], *cells):
             learner = cell.learner(method.target, {"centres": 30, "window": 100} if name.startswith("osnn") else {})

@@ -22,7 +22,12 @@ VARIANTS = [
     ("compose", {"extractor": "alpha_shape", "reuse_supports": True}),
     ("compose", {"labeller": "propagation"}),
 ]
-SMALL = {"osnn": {"centres": 20, "window": 60}, "osnn_supervised": {"centres": 20, "window": 60}}
+LEARNING = [name for name in METHODS if name != "logged"]  # That one needs a log to replay.
+SMALL = {
+    "osnn": {"centres": 20, "window": 60},
+    "osnn_supervised": {"centres": 20, "window": 60},
+    "boosting": {"max_iter": 2},
+}
 toys_overflow = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
@@ -144,7 +149,9 @@ def failures(outcomes):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize(("method", "params"), [*((name, SMALL.get(name, {})) for name in METHODS), *VARIANTS], ids=str)
+@pytest.mark.parametrize(
+    ("method", "params"), [*((name, SMALL.get(name, {})) for name in LEARNING), *VARIANTS], ids=str
+)
 def test_every_method_passes(method, params):
     outcomes = check(method, **params)
     assert failures(outcomes) == []
@@ -198,7 +205,7 @@ def test_a_leaking_run_fails(leak):
     assert any(leak in text for text in failures(Battery(ToyBatchLearner, runner=leaking).outcomes()))
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", LEARNING)
 def test_live_use_survives_pickling_and_bad_input(method):
     stream = read_stream("sine1")
     X, y = stream.X[3400:4600], hide(stream.y[3400:4600], 0.5)

@@ -119,15 +119,10 @@ def test_untuned_it_averages_78_to_83_on_the_ten_cells():
     assert 78 <= evaluate(streams, quick, labels)["prequential_accuracy"].mean() <= 83
 
 
-def test_a_stalled_line_search_is_reported_and_the_supplements_tolerance_escapes_it():
+def test_the_default_escapes_a_stall_that_the_articles_smallest_step_does_not():
     stream = read_stream("sea1")
     X, truth = stream.X[:2500], stream.y[:2500]
     y = hide(truth, 0.1, seed=1)  # A case that stalls: labels start late, and the first two are of one class.
     y[:500] = -1
-    plain, stalled = PlainOSNN(2, 3, seed=1, supervised=True), SupervisedOSNN(2, 3, seed=1)
-    assert (step_through(plain, X[:900], y[:900])[600:] == 0).all()
-    assert (step_through(stalled, X, y)[600:] == 0).all()
-    assert "no step" in stalled.caveat
-    patient = SupervisedOSNN(2, 3, seed=1, smallest_step=1e-8)
-    assert np.mean((step_through(patient, X, y) == truth)[1000:]) > 0.75
-    assert not patient.caveat
+    assert (step_through(SupervisedOSNN(2, 3, seed=1, smallest_step=2**-8), X, y)[600:] == 0).all()
+    assert np.mean((step_through(SupervisedOSNN(2, 3, seed=1), X, y) == truth)[1000:]) > 0.75

@@ -15,9 +15,9 @@ from driftstudy.base.seeds import Seeds
 from driftstudy.evaluation.task import make_task
 from driftstudy.methods import relay
 from driftstudy.methods.numerics.boosted_trees import boosted_probabilities, fit_boosted
-from driftstudy.methods.relay import Relay, Ripening
+from driftstudy.methods.relay import LabelMaturity, Relay
 
-pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.streams.io.features.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.base.errors.DataWarning")
 
 
 def accuracies(stream, labels, **methods):
@@ -45,12 +45,12 @@ def test_its_boosting_is_as_good_as_scikit_learns():
 
 
 def test_labels_wait_for_the_slowest_class_and_only_then():
-    def arrive(ripening, now, *labels):
+    def arrive(maturity, now, *labels):
         rows, y = np.array(labels).T
-        ripening.note_late(rows, y, now)
-        return ripening.ripe(rows[:, None].astype(float), y, now)[0].ravel().tolist()
+        maturity.note_late(rows, y, now)
+        return maturity.mature(rows[:, None].astype(float), y, now)[0].ravel().tolist()
 
-    skewed, even = Ripening(2, 1), Ripening(2, 1)
+    skewed, even = LabelMaturity(2, 1), LabelMaturity(2, 1)
     assert arrive(skewed, 12, (10, 1)) == []
     assert arrive(skewed, 100, (0, 0), (98, 1)) == [0]
     assert arrive(skewed, 111, (11, 0)) == [10, 11]

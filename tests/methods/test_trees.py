@@ -47,10 +47,35 @@ def test_a_nominal_leaf_is_categorical_naive_bayes_and_splits_by_category():
     assert tree._grove.pool[1] == 1 + 3 + 3
 
 
-def test_a_tree_points_to_nominal_only_where_there_are_categories_to_read():
-    assert "nominal: true" in make_learner("htnb", 2, 4, categories=((1, 4),)).caveat
-    assert not make_learner("htnb", 2, 4, categories=((1, 4),), nominal=True).caveat
-    assert not make_learner("htnb", 2, 4).caveat
+@pytest.mark.parametrize("rows", [100, 1000], ids=["in a leaf", "at a split"])
+def test_an_unseen_level_is_judged_by_the_other_features_and_is_not_learnt_as_the_first(rows):
+    """The first level is always class 1. With the others, the number decides."""
+    random = np.random.default_rng(0)
+    level, number = random.integers(0, 3, rows), random.normal(size=rows)
+    y = np.where(level == 0, 1, (level == 2) & (number > 0))
+    tree = make_learner("htnb", 2, 4, categories=((1, 4),))
+    tree.learn(np.column_stack([number, np.eye(3)[level]]), y)
+    assert (tree._grove.nodes["feature"][0] == 1) == (rows == 1000)
+    unseen, first = np.array([[-1.0, 0, 0, 0]]), np.array([[-1.0, 1, 0, 0]])
+    assert (tree.predict(unseen).item(), tree.predict(first).item()) == (0, 1)
+    counts, nodes = tree._grove.category_counts.sum(), tree._grove.pool[1]
+    tree.learn(unseen.repeat(400, axis=0), np.zeros(400, dtype=int))
+    assert tree._grove.category_counts.sum() == counts
+    assert rows == 100 or tree._grove.pool[1] == nodes
+
+
+@pytest.mark.parametrize("method", ["htnb", "ozabag", "oaue", "rcd", "ddd", "dp", "frozen"])
+def test_every_tree_reads_categories_as_categories_unless_told_otherwise(method):
+    random = np.random.default_rng(0)
+    level, number = random.integers(0, 30, 600), random.normal(size=600)
+    X, y = np.column_stack([number, np.eye(30)[level]]), (number + level % 2 > 0.5).astype(int)
+    default, numbers = (
+        np.mean(
+            make_learner(method, 2, 31, categories=((1, 31),), **keys).run_steps(X, y, np.arange(601))[300:] == y[300:]
+        )
+        for keys in ({}, {"nominal": False})
+    )
+    assert default > numbers + 0.05
 
 
 def test_oaue_equals_the_plain_one():
@@ -134,7 +159,8 @@ def test_rcd_with_adwin_is_htnb():
 def test_the_baselines_reproduce_table_vii():
     limits = {"htnb": 2.0, "ozabag": 2.2, "oaue": 2.2, "rcd": 2.5, "ddd": 1.2, "dp": 1.2}
     table = published("osnn_scores").query("table == 'VII'")
-    ours = evaluate(list(table["stream"].unique()), list(limits), list(table["labels"].unique()), replicates=8)
+    methods = {name: (name, {"nominal": False}) for name in limits}  # As the paper's trees were.
+    ours = evaluate(list(table["stream"].unique()), methods, list(table["labels"].unique()), replicates=8)
     cells = ours.groupby(["stream", "labels", "method"], as_index=False)["prequential_accuracy"].mean().merge(table)
     gaps = (cells["prequential_accuracy"] - cells["published"]).abs().groupby(cells["method"]).mean()
     assert len(cells) == 180

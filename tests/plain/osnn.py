@@ -112,7 +112,7 @@ class PlainOSNN:
         phi, targets = graph[0][: len(self.X)], self.targets(w, positive, graph)
         g, M = self.derivatives(w, phi, targets)
         p, before = cho_solve(cho_factor(M), g), self.loss(w, phi, targets)
-        for eta in 0.5 ** np.arange(8):
+        for eta in 0.5 ** np.arange(27):  # Down to the supplement's 1e-8.
             if self.recompute:
                 targets = self.targets(w - eta * p, positive, graph)
             if self.loss(w - eta * p, phi, targets) < before:

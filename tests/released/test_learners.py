@@ -1,47 +1,69 @@
-"""Every built-in learner and both adapters, as the first release pickled them mid-stream and as it predicted."""
+"""Every built-in learner and the adapters, as each release pickled them mid-stream and as it predicted."""
 
 import json
 import pickle
 import tarfile
 from importlib import metadata
+from typing import NamedTuple
 
-import numpy as np
 import pytest
+from driftstudy.study.former_defaults import former_params
 
 import driftstudy
-from released.usage import FIXTURES, PICKLED_AT, STEP, steps
+from released.usage import FIXTURES, Replay
 
-with tarfile.open(FIXTURES / "learners.tar.xz") as bundle:
-    FILES = {entry.name: bundle.extractfile(entry).read() for entry in bundle}
-RECORD = json.loads(FILES["record.json"])
-X, Y = np.array(RECORD["X"]), np.array(RECORD["y"])
-LIBRARIES = {"river": "river", "sklearn": "scikit-learn"}
+pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.methods.tracker.OverlapWarning")
+LIBRARIES = {"river": "river", "sklearn": "scikit-learn", "boosting": "scikit-learn"}
 
 
-@pytest.fixture(params=RECORD["learners"])
-def name(request):
-    if library := LIBRARIES.get(request.param.partition("_")[0]):
-        pytest.importorskip(request.param.partition("_")[0])
-        if metadata.version(library) != (pickled := RECORD["libraries"][library]):
-            pytest.skip(f"{library} promises its pickles and predictions only to the same version, {pickled}")
-    return request.param
+class Released(NamedTuple):
+    release: int
+    entry: dict
+    replay: Replay
+    after_learn: bytes
+    after_predict: bytes
+
+    def predictions_from(self, step):
+        return self.entry["predictions"][self.replay.bounds[step] :]
 
 
-def test_a_new_learner_predicts_as_released(name):
-    released = RECORD["learners"][name]
-    # The first release misread OSNN's line search, and that reading is now an option.
-    params = released["params"] | ({"pseudo_labels": "frozen"} if released["method"].startswith("osnn") else {})
-    learner = driftstudy.make_learner(released["method"], 3, 4, seed=5, categories=((2, 4),), **params)
-    assert steps(learner, X, Y) == released["predictions"]
+def contents(archive):
+    with tarfile.open(FIXTURES / archive) as bundle:
+        return {entry.name: bundle.extractfile(entry).read() for entry in bundle}
 
 
-def test_a_learner_pickled_between_steps_carries_on(name):
-    learner = pickle.loads(FILES[f"{name}.after_learn.pickle"])
-    assert steps(learner, X[PICKLED_AT:], Y[PICKLED_AT:]) == RECORD["learners"][name]["predictions"][PICKLED_AT:]
+FILES = {1: contents("learners.tar.xz"), 2: contents("learners-2.tar.xz")}
+RECORDS = {release: json.loads(files["record.json"]) for release, files in FILES.items()}
 
 
-def test_a_learner_pickled_within_a_step_carries_on(name):
-    learner, end = pickle.loads(FILES[f"{name}.after_predict.pickle"]), PICKLED_AT + STEP
-    learner.learn(X[PICKLED_AT:end], Y[PICKLED_AT:end])
+@pytest.fixture(params=[(release, name) for release in RECORDS for name in RECORDS[release]["learners"]], ids=str)
+def released(request):
+    release, name = request.param
+    record, files = RECORDS[release], FILES[release]
+    if library := LIBRARIES.get(name.partition("_")[0]):
+        if library == "river":
+            pytest.importorskip("river")
+        if metadata.version(library) != record["libraries"][library]:
+            pytest.skip(f"{library} promises its pickles only to the same version, {record['libraries'][library]}")
+    entry = record["learners"][name]
+    replay = Replay(record["X"], record["y"]) if release == 1 else Replay(**record["streams"][entry["stream"]])
+    return Released(release, entry, replay, files[f"{name}.after_learn.pickle"], files[f"{name}.after_predict.pickle"])
+
+
+def test_a_new_learner_with_the_defaults_of_that_day_predicts_as_released(released):
+    method, replay = released.entry["method"], released.replay
+    params = former_params(method, released.entry["params"], released.release)
+    learner = driftstudy.make_learner(method, replay.n_classes, 4, seed=5, categories=((2, 4),), **params)
+    assert replay.run(learner) == released.predictions_from(0)
+
+
+def test_a_learner_pickled_between_steps_carries_on(released):
+    learner, step = pickle.loads(released.after_learn), released.replay.pickled_at
+    assert released.replay.run(learner, step) == released.predictions_from(step)
+
+
+def test_a_learner_pickled_within_a_step_carries_on(released):
+    learner, step = pickle.loads(released.after_predict), released.replay.pickled_at
+    released.replay.learn(learner, step)
     learner = pickle.loads(pickle.dumps(learner))
-    assert steps(learner, X[end:], Y[end:]) == RECORD["learners"][name]["predictions"][end:]
+    assert released.replay.run(learner, step + 1) == released.predictions_from(step + 1)

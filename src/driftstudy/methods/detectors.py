@@ -11,7 +11,10 @@ from driftstudy.methods.learner import one_of
 
 STABLE, WARNING, CHANGE = range(3)
 KINDS = ("ddm", "eddm", "adwin")
-_ADWIN_DELTA = 0.002
+DDM, EDDM, ADWIN = range(len(KINDS))
+_WARM_UP = 30  # Inputs for DDM, and errors for EDDM, before a change can be reported.
+_EDDM_WARNING, _EDDM_CHANGE = 0.95, 0.90
+_ADWIN_DELTA, _ADWIN_CLOCK = 0.002, 32  # It looks for a cut once in so many inputs.
 _BUCKETS_PER_SIZE = 5
 
 _COUNTERS = np.dtype(
@@ -44,13 +47,13 @@ def levels(detector: Detector, errors: Array) -> Array:
 @kernel
 def observe(detector: Detector, error: bool) -> int:
     state = detector.counters[0]
-    if state.level == CHANGE and detector.kind != 2:
+    if state.level == CHANGE and detector.kind != ADWIN:
         state.level = state.inputs = state.errors = state.last_error = 0
         state.mean = state.squares = state.best = 0.0
     state.inputs += 1
-    if detector.kind == 0:
+    if detector.kind == DDM:
         state.level = _ddm(state, error)
-    elif detector.kind == 1:
+    elif detector.kind == EDDM:
         state.level = _eddm(state) if error else state.level
     else:
         state.level = _adwin(state, detector.buckets, error)
@@ -63,11 +66,11 @@ def _ddm(state: Any, error: bool) -> int:
     state.mean += (error - state.mean) / state.inputs
     p, n = state.mean, state.inputs
     s = math.sqrt(p * (1 - p) / n)
-    if n < 29:
+    if n < _WARM_UP - 1:
         return STABLE
-    if n == 29 or p + s <= state.best + state.best_deviation:
+    if n == _WARM_UP - 1 or p + s <= state.best + state.best_deviation:
         state.best, state.best_deviation = p, s
-    if n >= 30 and p + s > state.best + 3 * state.best_deviation:
+    if n >= _WARM_UP and p + s > state.best + 3 * state.best_deviation:
         return CHANGE
     return WARNING if p + s > state.best + 2 * state.best_deviation else STABLE
 
@@ -82,12 +85,12 @@ def _eddm(state: Any) -> int:
     state.squares += (gap - before) * (gap - state.mean)
     reach = state.mean + 2 * math.sqrt(state.squares / state.errors)
     if reach > state.best:
-        if state.inputs >= 30:
+        if state.inputs >= _WARM_UP:
             state.best = reach
         return STABLE
-    if state.errors <= 30 or reach / state.best >= 0.95:
+    if state.errors <= _WARM_UP or reach / state.best >= _EDDM_WARNING:
         return STABLE
-    return CHANGE if reach / state.best < 0.90 else WARNING
+    return CHANGE if reach / state.best < _EDDM_CHANGE else WARNING
 
 
 @kernel
@@ -104,7 +107,7 @@ def _adwin(state: Any, buckets: Array, error: bool) -> int:
         buckets[oldest].total += buckets[oldest + 1].total
         _remove_bucket(state, buckets, oldest + 1)
         oldest -= _BUCKETS_PER_SIZE
-    while state.inputs % 32 == 0 and _has_cut(state, buckets):
+    while state.inputs % _ADWIN_CLOCK == 0 and _has_cut(state, buckets):
         state.width -= buckets[0].size
         state.total -= buckets[0].total
         _remove_bucket(state, buckets, 0)

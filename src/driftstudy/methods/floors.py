@@ -4,7 +4,7 @@ import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.compiled import compiled
-from driftstudy.methods.learner import CheckedInput, whole
+from driftstudy.methods.learner import Categories, CheckedInput, whole
 from driftstudy.methods.numerics.probabilities import to_probabilities
 from driftstudy.methods.trees.htnb import HTNB
 
@@ -32,7 +32,15 @@ class _Constant(CheckedInput):
 
 
 class Majority(_Constant):
-    """Predicts the commonest label revealed so far. Its probabilities are the shares of each class's count plus one."""
+    """Predicts the commonest label revealed so far.
+
+    Its probabilities are the shares of each class's count plus one.
+
+    >>> floor = Majority(n_classes=2, n_features=1)
+    >>> floor.learn(np.zeros((4, 1)), np.array([1, 1, UNLABELLED, 0]))
+    >>> floor.predict_proba(np.zeros((1, 1))).tolist()
+    [[0.4, 0.6]]
+    """
 
     memory = 1.0
 
@@ -56,12 +64,18 @@ class Frozen(CheckedInput):
     """A Hoeffding tree that stops learning after the step that brings its `labels`-th label.
 
     Under `initial` labelling it therefore learns the whole first batch and nothing else.
+
+    Args:
+        labels: How many labels it learns.
+        nominal: Treat each one-hot coded category as one nominal feature.
     """
 
-    def __init__(self, n_classes: int, n_features: int, labels: int = 200) -> None:
+    def __init__(
+        self, n_classes: int, n_features: int, labels: int = 200, categories: Categories = (), nominal: bool = True
+    ) -> None:
         super().__init__(n_classes, n_features)
         self._wanted = whole("labels", labels)
-        self._tree = HTNB(n_classes, n_features)
+        self._tree = HTNB(n_classes, n_features, categories, nominal)
 
     def predict(self, X: Array) -> Array:
         return self._tree.predict(X)

@@ -1,6 +1,7 @@
-"""The learner interface, and the argument checks that the built-in learners share."""
+"""The learner interface, and how the built-in learners take their arguments and rows."""
 
 import math
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any, Protocol
 
@@ -8,6 +9,9 @@ import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.errors import UserError
+
+Categories = Sequence[tuple[int, int]]  # The start and stop column of each one-hot coded category.
+NO_LEVEL = -1
 
 
 class Learner(Protocol):
@@ -19,6 +23,7 @@ class Learner(Protocol):
     - `predict_proba(X)` follows `predict` on the same rows, returns (rows, classes) and changes no state.
     - `ask(X)` follows `predict` under an active labelling, and says how much it wants each row's label.
     - `tell_times(times)` precedes `predict` and `run_steps`, with those rows' times in seconds, if there are dates.
+    - `tell_logged(logged)` precedes them likewise, with those rows of each column that a production model logged.
     - `reveal(X, y, rows)` takes labels that arrive late; without it they go to a further `learn`.
     - `run_steps(X, y, bounds)` predicts and learns the steps bounds[s]:bounds[s + 1] in one call. With
       `predict_proba`, it also takes `probabilities=None`, an array of (rows, classes) to fill.
@@ -27,6 +32,17 @@ class Learner(Protocol):
 
     An attribute `caveat`, if it holds text after a run, is printed with that run's scores.
     Raise `Declined` with the reason from any method to decline a setting.
+
+    >>> class LastLabel:
+    ...     label = 0
+    ...     def predict(self, X):
+    ...         return np.full(len(X), self.label)
+    ...     def learn(self, X, y):
+    ...         for label in y[y != UNLABELLED]:
+    ...             self.label = label
+    >>> import driftstudy
+    >>> all(outcome.passed for outcome in driftstudy.check(LastLabel))
+    True
     """
 
     def predict(self, X: Array) -> Array:
@@ -111,6 +127,19 @@ class RowLoop(CheckedInput):
     def _advance(self, X: Array, y: Array, step_ends: Array, probabilities: Array) -> Array:
         """At each row, predict up to its `step_ends` entry, then learn the row if it has a label."""
         raise NotImplementedError
+
+
+def level_codes(X: Array, categories: Categories) -> Array:
+    """A column for each category, with the place of each row's level; `NO_LEVEL` for one that was never seen.
+
+    >>> level_codes(np.array([[7.5, 0, 1], [2.5, 1, 0], [4.0, 0, 0]]), [(1, 3)]).tolist()
+    [[1], [0], [-1]]
+    """
+    codes = np.empty((len(X), len(categories)), dtype=np.int64)
+    for index, (start, stop) in enumerate(categories):
+        indicators = X[:, start:stop]
+        codes[:, index] = np.where(indicators.any(axis=1), indicators.argmax(axis=1), NO_LEVEL)
+    return codes
 
 
 def whole(name: str, value: Any, least: int = 1, most: int = 1_000_000) -> int:

@@ -43,6 +43,7 @@ METHODS = {
     "mixture_tracker": Method("Mixture tracker", "tracker:MixtureTracker"),
     "boosting": Method("Boosting", "boosting:Boosting"),
     "self_training": Method("Self-training", "self_training:SelfTraining"),
+    "logged": Method("Logged", "logged:Logged"),
     "majority": Method("Majority", "floors:Majority", floor=True),
     "no_change": Method("No change", "floors:NoChange", floor=True),
     "frozen": Method("Frozen", "floors:Frozen", floor=True),
@@ -66,9 +67,9 @@ def lacks(method: str) -> str:
     package = "" if module.endswith(".py") else module.partition(".")[0]
     if package and not find_spec(package):
         return f"{package} is not installed"
-    return "Java is not installed" * (
-        package == "capymoa" and not (shutil.which("java") or os.environ.get("JAVA_HOME"))
-    )
+    if package == "capymoa" and not (shutil.which("java") or os.environ.get("JAVA_HOME")):
+        return "Java is not installed"
+    return ""
 
 
 def is_floor(method: object) -> bool:

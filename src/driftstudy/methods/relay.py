@@ -1,11 +1,15 @@
-"""Relay, this project's own method for any level of label availability."""
+"""Relay, this project's own method for any level of label availability.
+
+Its parts come first: the relayed opinions, the combiner and its guard, the compiled loop, the models, the wait for
+slow labels and the trial of the tracker. `Relay`, at the end, joins them.
+"""
 
 import copy
 import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +17,7 @@ from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.compiled import compiled, kernel
 from driftstudy.base.errors import unknown
 from driftstudy.methods import keep_pickled_paths
-from driftstudy.methods.learner import CheckedInput
+from driftstudy.methods.learner import Categories, CheckedInput
 from driftstudy.methods.numerics.boosted_trees import boosted_probabilities, fit_boosted
 from driftstudy.methods.numerics.distances import columns_of
 from driftstudy.methods.numerics.forest import LEAF, NODE, add_votes, grow_forest
@@ -28,6 +32,7 @@ RELAYED = ("last_label", "previous", "neighbours", "recent_models", "usual_model
 LAST_LABEL, PREVIOUS, NEIGHBOURS, RECENT_MODELS, USUAL_MODELS = range(len(RELAYED))
 KEPT_ROWS, NEIGHBOURS_USED = 200, 8
 LABEL_FADING, RECENT_RATE, USUAL_RATE = 0.98, 0.15, 0.01
+_LONG_AGO = -(2**40)  # The row of the last label, before there is one.
 
 
 class Trail(NamedTuple):
@@ -42,7 +47,7 @@ class Trail(NamedTuple):
 
 def new_trail(n_classes: int, n_features: int) -> Trail:
     beliefs, smoothed = (np.full((rows, n_classes), 1 / n_classes) for rows in (KEPT_ROWS, 2))
-    return Trail(np.zeros((n_features, KEPT_ROWS)), beliefs, np.array([-(2**40), 0]), smoothed, np.empty(KEPT_ROWS))
+    return Trail(np.zeros((n_features, KEPT_ROWS)), beliefs, np.array([_LONG_AGO, 0]), smoothed, np.empty(KEPT_ROWS))
 
 
 @kernel
@@ -58,10 +63,8 @@ def _relay(trail: Trail, row: int, x: Array, precisions: Array, models: Array, o
             mean += models[model, label] / len(models)
         trail.smoothed[0, label] += RECENT_RATE * (mean - trail.smoothed[0, label])
         trail.smoothed[1, label] += USUAL_RATE * (mean - trail.smoothed[1, label])
-        opinions[RECENT_MODELS, label], opinions[USUAL_MODELS, label] = (
-            trail.smoothed[0, label],
-            trail.smoothed[1, label],
-        )
+        opinions[RECENT_MODELS, label] = trail.smoothed[0, label]
+        opinions[USUAL_MODELS, label] = trail.smoothed[1, label]
     _measure(trail, row, x, precisions)
     opinions[NEIGHBOURS, :] = 0
     for _ in range(NEIGHBOURS_USED):
@@ -113,6 +116,8 @@ def _take_nearest(distances: Array) -> int:
 # A softmax of the weighted log opinions. Each label makes one Newton step on the weights.
 
 FADING, PRIOR = 0.005, 5.0
+SHARES_MEMORY = 0.999
+BALANCED, SLOWEST_FADING = 0.25, 0.02  # Below that share of uncommon labels the fading slows, to this fraction at most.
 SURPRISE = 0.25  # The share of g g' in the curvature. Without it, one label of a rare class upsets all the weights.
 
 
@@ -152,9 +157,9 @@ def next_fading(shares: Array, label: int) -> float:
     """Counts the label. Where one class is nearly all, most labels say little, so the past fades more slowly."""
     total = commonest = 0.0
     for other in range(len(shares)):
-        shares[other] = 0.999 * shares[other] + (other == label)
+        shares[other] = SHARES_MEMORY * shares[other] + (other == label)
         total, commonest = total + shares[other], max(commonest, shares[other])
-    return FADING * min(1.0, max(4 * (1 - commonest / total), 0.02))
+    return FADING * min(1.0, max((1 - commonest / total) / BALANCED, SLOWEST_FADING))
 
 
 @kernel
@@ -188,8 +193,9 @@ def _solve(system: Array) -> None:
         for column in range(n, pivot - 1, -1):
             system[pivot, column] /= system[pivot, pivot]
         for row in range(n):
-            for column in range(n if row != pivot else -1, pivot - 1, -1):
-                system[row, column] -= system[row, pivot] * system[pivot, column]
+            if row != pivot:
+                for column in range(n, pivot - 1, -1):
+                    system[row, column] -= system[row, pivot] * system[pivot, column]
 
 
 # A guard on the combiner, which late labels can lead astray: it competes with each model on what they really said.
@@ -206,7 +212,8 @@ def blend(losses: Array, evidence: Array, belief: Array) -> None:
         least = min(least, loss)
     belief[:] = 0
     for k in range(len(losses)):
-        weight = math.exp(SHARPNESS * (least - losses[k]) - HEAD_START * (k > 0))
+        handicap = HEAD_START if k > 0 else 0.0
+        weight = math.exp(SHARPNESS * (least - losses[k]) - handicap)
         for label in range(len(belief)):
             part = weight * math.exp(evidence[k - 1, label])
             belief[label], total = belief[label] + part, total + part
@@ -226,6 +233,10 @@ def charge(losses: Array, evidence: Array, label: int, fading: float) -> None:
 # The compiled loop: each row's opinions are gathered and combined, and its belief is left for the rows after it.
 
 CONTEXT_RATE = 0.01
+LASTING_VARIANCE = (
+    0.1  # The share of a slower variance that keeps a feature which has gone quiet from ruling distances.
+)
+_OWN_FLOOR = 1e-4  # For the logarithm of the combiner's own opinion.
 
 
 class Chain(NamedTuple):
@@ -249,7 +260,7 @@ def add_context(moments: Array, first_row: int, X: Array, Z: Array, precisions: 
             moments[1, k] = (1 - rate) * (moments[1, k] + rate * gap * gap)
             moments[2, k] += max(CONTEXT_RATE / 10, 1 / (first_row + i + 1)) * (moments[1, k] - moments[2, k])
             Z[i, k], Z[i, d + k] = X[i, k], X[i, k] - moments[0, k]
-            precisions[i, k] = 1 / (moments[1, k] + 0.1 * moments[2, k] + 1e-30)
+            precisions[i, k] = 1 / (moments[1, k] + LASTING_VARIANCE * moments[2, k] + 1e-30)
         Z[i, 2 * d] = first_row + i
 
 
@@ -299,7 +310,7 @@ def _gather(chain: Chain, row: int, x: Array, precisions: Array, models: Array, 
 def _decide(chain: Chain, evidence: Array, belief: Array) -> None:
     combine(chain.combiner.weights, evidence, belief)
     for label in range(len(belief)):
-        evidence[-1, label] = math.log(belief[label] + 1e-4 / len(belief))
+        evidence[-1, label] = math.log(belief[label] + _OWN_FLOOR / len(belief))
     blend(chain.losses, evidence, belief)
 
 
@@ -315,6 +326,8 @@ def _take_label(chain: Chain, row: int, label: int, evidence: Array, rows_seen: 
 
 TREES, TURNS = 24, 3  # A refit regrows one turn's share of the trees.
 FOREST_LABELS, BOOSTED_LABELS, MOST_CELLS = 2000, 14_000, 1_000_000
+LEAST_ROOM = 200  # Labels, however wide the rows are.
+RENEWED_EVERY = 16  # A model is fitted anew by the time that its labels have grown by one part in this many.
 
 
 class Refitted:
@@ -322,18 +335,16 @@ class Refitted:
 
     def __init__(self, n_classes: int, width: int, most_labels: int) -> None:
         self.n_classes, self.due = n_classes, 1
-        self._room = max(min(most_labels, MOST_CELLS // width), 200)
+        self._room = max(min(most_labels, MOST_CELLS // width), LEAST_ROOM)
         self._stored: list[tuple[Array, Array]] = []
 
     def run_steps(self, Z: Array, y: Array, bounds: Array) -> Array:
         """The opinions on many steps, each as it stood before that step's labels."""
         opinions, labelled, start = np.empty((len(Z), self.n_classes)), np.flatnonzero(y != UNLABELLED), 0
         while start < len(Z):
-            stop = (
-                bounds[np.searchsorted(bounds, labelled[self.due - 1], "right")]
-                if len(labelled) >= self.due
-                else len(Z)
-            )
+            stop = len(Z)
+            if len(labelled) >= self.due:
+                stop = bounds[np.searchsorted(bounds, labelled[self.due - 1], "right")]
             opinions[start:stop] = self.opinions(Z[start:stop])
             now, labelled = np.split(labelled, [np.searchsorted(labelled, stop)])
             self.add(Z[now], y[now])
@@ -386,13 +397,15 @@ class LastingForest(Refitted):
         return np.sort(np.argsort(later_of_class, kind="stable")[: self._room])
 
     def _refit(self, Z: Array, y: Array) -> int:
-        if outgrown := self._trees.shape[1] < 2 * len(y):
+        outgrown = self._trees.shape[1] < 2 * len(y)
+        overdue = self.due < -len(y) // 8  # Many labels came at once.
+        if outgrown:
             self._trees = np.zeros((TREES, min(3 * len(y), 2 * self._room)), NODE)
             self._trees["feature"][:, 0] = LEAF
         self._turn = (self._turn + 1) % TURNS
-        regrown = self._trees if outgrown or self.due < -len(y) // 8 else np.split(self._trees, TURNS)[self._turn]
+        regrown = self._trees if outgrown or overdue else np.split(self._trees, TURNS)[self._turn]
         grow_forest(regrown, columns_of(Z), y, self.n_classes, self._odds, self._random, False)
-        return 1 + len(y) // (16 * TURNS)
+        return 1 + len(y) // (RENEWED_EVERY * TURNS)
 
 
 class Boosted(Refitted):
@@ -411,7 +424,7 @@ class Boosted(Refitted):
 
     def _refit(self, Z: Array, y: Array) -> int:
         self._trees = fit_boosted(Z[:, : self._n_features], y)
-        return 10 + len(y) // 16
+        return 10 + len(y) // RENEWED_EVERY
 
 
 @compiled
@@ -426,10 +439,10 @@ MOST_HELD = 5000
 BIASING_GAP = 200  # Rows by which one class's labels outrun another's.
 
 
-class Ripening:
+class LabelMaturity:
     """A class's lag is the age of the latest row that is known to be of it, taken whenever one of its labels comes.
 
-    A label is ripe once its row is as old as the longest lag. So if all classes are equally late, none waits.
+    A label is mature once its row is as old as the longest lag. So if all classes are equally late, none waits.
     While labels of only one class have come, the others' lags are unknown, and all wait.
     """
 
@@ -458,7 +471,7 @@ class Ripening:
         lags = self._lags[self._latest >= 0]
         self.biased |= bool(len(lags) and np.ptp(lags) > BIASING_GAP)
 
-    def ripe(self, Z: Array, y: Array, now: int) -> tuple[Array, Array]:
+    def mature(self, Z: Array, y: Array, now: int) -> tuple[Array, Array]:
         """Of these labels and the waiting ones, in the order of their rows. `Z` ends with the row number."""
         Z, y = np.concatenate([self._Z, Z]), np.concatenate([self._y, y])
         order = np.argsort(Z[:, -1], kind="stable")
@@ -516,12 +529,13 @@ def validate_tracker(X: Array, y: Array, n_classes: int, seed: int) -> Follower 
 
 # The relay learner: which opinions it has, and how rows and labels reach them.
 
-PENDING_ROWS, PENDING_CELLS = 30_000, 2_000_000
+PENDING_ROWS, FEWEST_PENDING_ROWS, PENDING_CELLS = 30_000, 1000, 2_000_000
 _HINT = 0.01  # The lead of the only class heard of, whose labels may just be the quickest.
 _FIRMNESS, _HANDICAP = 500.0, 50.0  # Once labels come biased: the combiner's curvature, and the other models' loss.
 _FIRST_WEIGHTS = {"renewal": 0.5, "lasting": 0.2, "context": 0.2, "boosted": 0.1}
 _FLOORS, _USUAL_FLOOR = {"last_label": 0.3, "boosted": 0.002}, 0.05
-OPINIONS = (*_FIRST_WEIGHTS, *RELAYED)
+_OPTIONAL = ("lasting", "context", "boosted", *RELAYED, "tracker")
+_FEATURES_PER_ROW_NUMBER = 6  # The context forest tries the row number as often as one in so many of the features.
 
 
 class _Step(NamedTuple):
@@ -538,31 +552,62 @@ class _Step(NamedTuple):
 class Relay(CheckedInput):
     """Forests and boosting, stacked with beliefs that are relayed through unlabelled rows.
 
-    This is driftstudy's own method for labels that are scarce, late or gone, and is meant to run untuned.
+    This is driftstudy's own method for labels that are scarce, late or gone, and is meant to run untuned. It gathers
+    several opinions q_k on each row, and believes softmax(sum_k w_k log q_k). Each label moves the weights w by one
+    Newton step. A row without a label still passes its belief on to the next rows, which often resemble it.
 
     Args:
-        without: Opinions to leave out, for an ablation.
+        n_classes: 2 or more.
+        n_features: The columns of a row, with each indicator of a category counted.
+        seed: For the forests and the tracker.
+        categories: The start and stop column of each one-hot coded category.
+        without: One name or several to leave out, for an ablation. The renewal forest's vote is always used.
+
+            - "lasting": extra trees on the labels so far, which do not forget at a change.
+            - "context": the same, also given the row number and each feature's distance from its running mean.
+            - "boosted": boosted trees, which are used for two classes only.
+            - "last_label": the latest label, fading with its age.
+            - "previous": the belief about the row before.
+            - "neighbours": the beliefs about the recent rows that are nearest to this one.
+            - "recent_models", "usual_models": the models' mean opinion, over a short and a long past.
+            - "tracker": the mixture tracker, which may answer alone if labels stop after a first batch.
+
+    One row in ten has a label here, and the rule is reversed half way:
+
+    >>> X = np.random.default_rng(0).normal(size=(2000, 2))
+    >>> truth = np.where(np.arange(2000) < 1000, X[:, 0] > 0, X[:, 0] < 0).astype(int)
+    >>> y = np.where(np.arange(2000) % 10 == 0, truth, UNLABELLED)
+    >>> relay, hits = Relay(n_classes=2, n_features=2), []
+    >>> for rows in np.split(np.arange(2000), 100):
+    ...     hits.extend(relay.predict(X[rows]) == truth[rows])
+    ...     relay.learn(X[rows], y[rows])
+    >>> print(np.mean(hits[-500:]) > 0.85)
+    True
     """
+
+    _follower: Follower | None
+    _largest = 1e18  # Squares must fit the float32 of the pending rows.
 
     def __init__(
         self,
         n_classes: int,
         n_features: int,
         seed: int = 0,
-        categories: Sequence[tuple[int, int]] = (),
+        categories: Categories = (),
         without: Sequence[str] = (),
     ) -> None:
         super().__init__(n_classes, n_features)
         without = [without] if isinstance(without, str) else without
-        if stray := [name for name in without if name not in (*OPINIONS[1:], "tracker")]:
-            raise unknown("opinion", stray[0], (*OPINIONS[1:], "tracker"))
+        for name in without:
+            if name not in _OPTIONAL:
+                raise unknown("opinion", name, _OPTIONAL)
         self._seed, self._seen, self._may_track = seed, 0, "tracker" not in without
         self._renewal = RenewalForest(n_classes, n_features, seed, categories)
         models = {
             name: m for name, m in _models(n_classes, n_features, seed, categories).items() if name not in without
         }
         self._models, self._follower = list(models.values()), None
-        self._ripening, self._judged_from = Ripening(n_classes, 2 * n_features + 1), 0
+        self._maturity, self._judged_from = LabelMaturity(n_classes, 2 * n_features + 1), 0
         names = ["renewal", *models, *RELAYED]
         self._used = used = [name for name in names if name not in without]
         self._chain = Chain(
@@ -574,13 +619,15 @@ class Relay(CheckedInput):
             np.zeros(2 + len(models)),
         )
         self._moments = np.zeros((3, n_features))
-        rows = min(PENDING_ROWS, max(PENDING_CELLS // (len(used) * n_classes + n_features), 1000))
+        rows = min(PENDING_ROWS, max(PENDING_CELLS // (len(used) * n_classes + n_features), FEWEST_PENDING_ROWS))
         self._past_evidence = np.zeros((rows, len(used) + 1, n_classes), np.float32)
         self._past_context = np.zeros((rows, n_features), np.float32)
         self._step: _Step | None = None
 
-    _follower: Follower | None
-    _largest = 1e18  # Squares must fit the float32 of the pending rows.
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_ripening" in state:  # Pickled by version 0.2.
+            self._maturity = vars(self).pop("_ripening")
 
     @property
     def caveat(self) -> str:
@@ -597,11 +644,12 @@ class Relay(CheckedInput):
         step, first = self._predicted(X), self._seen
         self._chain, self._moments = step.chain, step.moments
         self._remember(step.Z, step.evidence)
-        if len(known := np.flatnonzero(y != UNLABELLED)):
-            must_wait = self._ripening.holds_prompt_labels
-            self._ripening.note_prompt(first + known, y[known])
+        known = np.flatnonzero(y != UNLABELLED)
+        if len(known):
+            must_wait = self._maturity.holds_prompt_labels
+            self._maturity.note_prompt(first + known, y[known])
             if must_wait:
-                self._take_ripe(step.Z[known], y[known])
+                self._take_mature(step.Z[known], y[known])
             else:
                 take_labels(self._chain, first + known, y[known], step.evidence[known], self._seen)
                 self._teach(step.Z[known], y[known])
@@ -616,20 +664,20 @@ class Relay(CheckedInput):
             self._follower = self._follower.after(X, y)
         context = np.where(self._is_remembered(rows)[:, None], self._past_context[rows % len(self._past_context)], 0)
         Z, y = np.column_stack([X, context, rows])[y != UNLABELLED], y[y != UNLABELLED]
-        self._ripening.note_late(Z[:, -1], y, self._seen - 1)
-        if self._ripening.biased and not self._judged_from and "boosted" in self._used:
+        self._maturity.note_late(Z[:, -1], y, self._seen - 1)
+        if self._maturity.biased and not self._judged_from and "boosted" in self._used:
             self._lead_with_boosting()
-        self._take_ripe(Z, y)
+        self._take_mature(Z, y)
 
     def run_steps(self, X: Array, y: Array, bounds: Array, probabilities: Array | None = None) -> Array:
         X, y, bounds = self._rows(X), self._labels(y, len(X)), np.asarray(bounds, dtype=np.int64)
         self._step_ends(bounds, len(X))
-        beliefs = (
-            np.empty((len(X), self.n_classes)) if probabilities is None else self._probabilities(probabilities, len(X))
-        )
-        must_wait = self._ripening.holds_prompt_labels and np.any(y != UNLABELLED)
+        if probabilities is None:
+            probabilities = np.empty((len(X), self.n_classes))
+        beliefs = self._probabilities(probabilities, len(X))
+        must_wait = self._maturity.holds_prompt_labels and np.any(y != UNLABELLED)
         while len(bounds) > 1 and (
-            must_wait or self._seen == 0 or self._follower or self._ripening.sole_class is not None
+            must_wait or self._seen == 0 or self._follower or self._maturity.sole_class is not None
         ):
             step, bounds = slice(*bounds[:2]), bounds[1:]
             beliefs[step] = self.predict_proba(X[step])
@@ -641,11 +689,12 @@ class Relay(CheckedInput):
     def _many_steps(self, X: Array, y: Array, bounds: Array, beliefs: Array) -> None:
         """The models do not depend on the beliefs, so each can run ahead through all the steps."""
         Z, precisions = self._with_context(self._moments, X)
-        self._renewal.run_steps(X, y, bounds, renewal := np.empty_like(beliefs))
+        renewal = np.empty_like(beliefs)
+        self._renewal.run_steps(X, y, bounds, renewal)
         models = np.stack([renewal, *(model.run_steps(Z, y, bounds) for model in self._models)], axis=1)
         evidence = np.empty((len(X), *self._past_evidence.shape[1:]), np.float32)
         run_chain(self._chain, self._seen, X, precisions, models, y, bounds, evidence, beliefs)
-        self._ripening.note_prompt(self._seen + np.flatnonzero(y != UNLABELLED), y[y != UNLABELLED])
+        self._maturity.note_prompt(self._seen + np.flatnonzero(y != UNLABELLED), y[y != UNLABELLED])
         self._remember(Z, evidence)
 
     def _predicted(self, X: Array) -> _Step:
@@ -653,21 +702,23 @@ class Relay(CheckedInput):
         if self._step and np.array_equal(self._step.X, X):
             return self._step
         chain = self._chain._replace(trail=Trail(*map(copy.copy, self._chain.trail)))
-        Z, precisions = self._with_context(moments := self._moments.copy(), X)
+        moments = self._moments.copy()
+        Z, precisions = self._with_context(moments, X)
         models = np.stack([self._renewal.predict_proba(X), *(model.opinions(Z) for model in self._models)], axis=1)
         evidence = np.empty((len(X), *self._past_evidence.shape[1:]), np.float32)
         beliefs, hidden = np.empty((len(X), self.n_classes)), np.full(len(X), UNLABELLED)
         run_chain(chain, self._seen, X, precisions, models, hidden, np.array([0, len(X)]), evidence, beliefs)
         if self._follower:
             beliefs = self._follower.beliefs(X)
-        elif (sole := self._ripening.sole_class) is not None:
-            beliefs[:] = (1 + _HINT * (np.arange(self.n_classes) == sole)) / (self.n_classes + _HINT)
+        elif self._maturity.sole_class is not None:
+            beliefs[:] = 1 / (self.n_classes + _HINT)
+            beliefs[:, self._maturity.sole_class] = (1 + _HINT) / (self.n_classes + _HINT)
         self._step = _Step(X.copy(), Z, evidence, beliefs, chain, moments)
         return self._step
 
-    def _take_ripe(self, Z: Array, y: Array) -> None:
-        """These labels join the waiting ones, and all that are ripe are learnt."""
-        Z, y = self._ripening.ripe(Z, y, self._seen - 1)
+    def _take_mature(self, Z: Array, y: Array) -> None:
+        """These labels join the waiting ones, and all that are mature are learnt."""
+        Z, y = self._maturity.mature(Z, y, self._seen - 1)
         rows = Z[:, -1].astype(np.int64)
         kept = self._is_remembered(rows) & (rows >= self._judged_from)
         evidence = self._past_evidence[rows[kept] % len(self._past_evidence)]
@@ -677,8 +728,9 @@ class Relay(CheckedInput):
     def _lead_with_boosting(self) -> None:
         """The combiner will hear of its opinions only after the longest lag. Boosting needs the least correction."""
         self._judged_from, leads = self._seen, np.array(self._used) == "boosted"
-        self._chain = self._chain._replace(combiner=new_combiner(1.0 * leads, self.n_classes, _FIRMNESS))
-        self._chain.losses[0], self._chain.losses[1:] = 0, _HANDICAP * ~leads[: len(self._chain.losses) - 1]
+        self._chain = self._chain._replace(combiner=new_combiner(leads.astype(float), self.n_classes, _FIRMNESS))
+        losses = self._chain.losses
+        losses[0], losses[1:] = 0, np.where(leads[: len(losses) - 1], 0, _HANDICAP)
 
     def _is_remembered(self, rows: Array) -> Array:
         return (rows < self._seen) & (rows >= self._seen - len(self._past_evidence))
@@ -702,18 +754,23 @@ class Relay(CheckedInput):
         self._step = None
 
 
-def _models(n_classes: int, d: int, seed: int, categories: Sequence[tuple[int, int]]) -> dict[str, Refitted]:
+def _models(n_classes: int, d: int, seed: int, categories: Categories) -> dict[str, Refitted]:
     odds = np.ones(d)  # The indicators of one category share one feature's chance, and have no useful context.
     context_odds = odds.copy()
     for start, stop in categories:
         odds[start:stop], context_odds[start:stop] = 1 / (stop - start), 0
     models: dict[str, Refitted] = {
         "lasting": LastingForest(n_classes, odds, seed + 1),
-        "context": LastingForest(n_classes, np.concatenate([odds, context_odds, [max(odds.sum() / 6, 1)]]), seed + 2),
+        "context": LastingForest(
+            n_classes, np.concatenate([odds, context_odds, [max(odds.sum() / _FEATURES_PER_ROW_NUMBER, 1)]]), seed + 2
+        ),
     }
-    return models | ({"boosted": Boosted(d)} if n_classes == 2 else {})
+    if n_classes == 2:
+        models["boosted"] = Boosted(d)
+    return models
 
 
+Ripening = LabelMaturity  # Its name in pickles of version 0.2.
 keep_pickled_paths(
     __name__,
     *(f"relay.{name}" for name in ("chain", "combiner", "first_batch", "model", "models", "relays", "ripening")),

@@ -1,7 +1,6 @@
 """The renewal forest, this project's own method for scarce labels."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.compiled import compiled, hot_kernel, kernel
 from driftstudy.methods import keep_pickled_paths
 from driftstudy.methods.detectors import labels_since_change
-from driftstudy.methods.learner import RowLoop, one_of, whole
+from driftstudy.methods.learner import Categories, RowLoop, one_of, whole
 from driftstudy.methods.numerics.distances import columns_of, deviations, gaussian_kernel
 from driftstudy.methods.numerics.forest import LEAF, NODE, add_votes, grow_forest
 from driftstudy.methods.numerics.probabilities import to_probabilities
@@ -101,6 +100,7 @@ def _softmax(weights: Array, inputs: Array, out: Array) -> None:
 # The members; one more follows for each earlier concept.
 FOREST, LINEAR, KERNEL, BRIEF_LINEAR, BRIEF_KERNEL, FIRST_RECALLED = range(6)
 SCORE_FADING, TEMPERATURE, MAPPING_FADING = 0.97, 0.5, 0.98
+LABEL_NOISE = 0.04  # Assumed in scoring, so that one bad label cannot sink a member.
 COUNTS = np.dtype([(name, np.int64) for name in ("labels", "until_refit", "until_brief", "changed", "recalled")])
 
 
@@ -209,7 +209,7 @@ def _support(committee: Committee, members: int, label: int) -> float:
 def _reward(committee: Committee, label: int) -> None:
     recalled, n_classes = committee.counts[0].recalled, committee.opinions.shape[1]
     for member in range(FIRST_RECALLED + recalled):
-        likelihood = 0.96 * committee.opinions[member, label] + 0.04 / n_classes  # One bad label must not sink it.
+        likelihood = (1 - LABEL_NOISE) * committee.opinions[member, label] + LABEL_NOISE / n_classes
         committee.scores[member] = SCORE_FADING * committee.scores[member] + math.log(likelihood)
     for forest in range(recalled):
         meanings = committee.mappings[forest, committee.votes[forest]]
@@ -230,9 +230,14 @@ def _set_weights(committee: Committee) -> None:
 # The renewal forest learner: when its members are refitted, and what it keeps at a change.
 
 LONGEST_WAIT = 50  # Labels between refits.
+SMOOTH_ROWS, SMOOTH_HALF_LIFE = 200, 100  # In labels.
 BRIEF_ROWS, BRIEF_HALF_LIFE, BRIEF_WAIT = 50, 10, 4  # In labels.
 WORTH_KEEPING = 30  # Labels that a concept needs for its forest to be kept.
 EXPLORATION = 0.3  # The share of tries that ignore how much a feature has mattered.
+RELEVANCE_RATE = 0.4  # The weight of the concept that has just ended, in what the features have meant before.
+PAST_GAIN = 5  # The Gini gain, in rows, that this past counts for.
+LEAST_RELEVANCE = 0.05  # So that the smooth members lose no feature altogether.
+KEPT_STANDING = 0.5  # The share of the members' differences in score that survives a change.
 
 
 class RenewalForest(RowLoop):
@@ -247,6 +252,17 @@ class RenewalForest(RowLoop):
         recall: How many earlier concepts' forests stay in the vote.
         smooth: Whether linear and kernel classifiers, of long and of short memory, join the vote.
         focus: Whether trees favour the features that have mattered before.
+
+    The rule is reversed after 300 labels, and 100 more are enough to follow it:
+
+    >>> X = np.random.default_rng(0).normal(size=(400, 2))
+    >>> forest, probes = RenewalForest(n_classes=2, n_features=2), np.array([[-1.0, 0.0], [1.0, 0.0]])
+    >>> forest.learn(X[:300], (X[:300, 0] > 0).astype(int))
+    >>> forest.predict(probes).tolist()
+    [0, 1]
+    >>> forest.learn(X[300:], (X[300:, 0] < 0).astype(int))
+    >>> forest.predict(probes).tolist()
+    [1, 0]
     """
 
     def __init__(
@@ -254,7 +270,7 @@ class RenewalForest(RowLoop):
         n_classes: int,
         n_features: int,
         seed: int = 0,
-        categories: Sequence[tuple[int, int]] = (),
+        categories: Categories = (),
         trees: int = 24,
         memory: int = 1000,
         recall: int = 6,
@@ -262,10 +278,8 @@ class RenewalForest(RowLoop):
         focus: bool = True,
     ) -> None:
         super().__init__(n_classes, n_features)
-        self._memory, recall = (
-            whole("memory", memory, least=20, most=100_000),
-            whole("recall", recall, least=0, most=100),
-        )
+        self._memory = whole("memory", memory, least=20, most=100_000)
+        recall = whole("recall", recall, least=0, most=100)
         self._smooth, self._focus = one_of("smooth", smooth, False, True), one_of("focus", focus, False, True)
         self._random, self._kept = new_random_state(seed), 0
         self._prior = np.ones(n_features)  # The indicators of one category share one feature's chance.
@@ -280,7 +294,7 @@ class RenewalForest(RowLoop):
             y=np.zeros(room, dtype=np.int64),
             errors=np.zeros(room, dtype=bool),
             forests=np.zeros((1 + recall, whole("trees", trees, most=1000), 2 * room), NODE),
-            smooth=new_smooth(n_classes, n_features, rows=200, half_life=100),
+            smooth=new_smooth(n_classes, n_features, SMOOTH_ROWS, SMOOTH_HALF_LIFE),
             brief=new_smooth(n_classes, n_features, BRIEF_ROWS, BRIEF_HALF_LIFE),
             mappings=np.zeros((recall, n_classes, n_classes)),
             votes=np.zeros(recall, dtype=np.int64),
@@ -307,7 +321,7 @@ class RenewalForest(RowLoop):
         committee, counts = self._committee, self._committee.counts[0]
         ended = int(counts["labels"]) - since_change
         if ended >= WORTH_KEEPING:
-            self._past_relevance = 0.6 * self._past_relevance + 0.4 * self._relevance
+            self._past_relevance = (1 - RELEVANCE_RATE) * self._past_relevance + RELEVANCE_RATE * self._relevance
             if len(committee.votes):
                 self._grow(1 + self._kept % len(committee.votes), ended)
                 self._kept += 1
@@ -315,9 +329,8 @@ class RenewalForest(RowLoop):
         self._relevance, counts["changed"] = self._past_relevance, 0
         self._refit(since_change)
         committee.errors[:since_change] = np.arange(since_change) % 2  # As if guessed by the new members.
-        committee.scores[:FIRST_RECALLED] = 0.5 * (
-            committee.scores[:FIRST_RECALLED] - committee.scores[:FIRST_RECALLED].max()
-        )
+        standing = committee.scores[:FIRST_RECALLED]
+        standing[:] = KEPT_STANDING * (standing - standing.max())
         rescore_members(committee)
 
     def _refit(self, kept: int) -> None:
@@ -327,7 +340,7 @@ class RenewalForest(RowLoop):
         counts["labels"], counts["until_refit"] = kept, min(1 + kept // 8, LONGEST_WAIT)
         gains = self._grow(0, kept) / committee.forests.shape[1]
         if self._focus:  # A few rows' worth of gain cannot outweigh what earlier concepts showed.
-            self._relevance = (gains + 5 * self._past_relevance) / (gains.sum() + 5)
+            self._relevance = (gains + PAST_GAIN * self._past_relevance) / (gains.sum() + PAST_GAIN)
         self._fit_smooth(committee.smooth, slice(kept))
         self._refit_brief()
 
@@ -338,7 +351,12 @@ class RenewalForest(RowLoop):
 
     def _fit_smooth(self, smooth: Smooth, rows: slice) -> None:
         if self._smooth:
-            fit_smooth(smooth, self._committee.X[rows], self._committee.y[rows], self._relevance + 0.05 * self._prior)
+            fit_smooth(
+                smooth,
+                self._committee.X[rows],
+                self._committee.y[rows],
+                self._relevance + LEAST_RELEVANCE * self._prior,
+            )
 
     def _grow(self, forest: int, rows: int) -> Array:
         committee = self._committee

@@ -1,13 +1,13 @@
 """Self-training (Scudder 1965; Yarowsky 1995), for a stream."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.errors import UserError
-from driftstudy.methods.learner import CheckedInput, number, whole
+from driftstudy.methods.learner import Categories, CheckedInput, number, whole
 from driftstudy.methods.loading import make_learner, method_name
 
 
@@ -17,6 +17,14 @@ class SelfTraining(CheckedInput):
     `model` is a method's name, or a mapping with `method` and `params`. A prediction serves as the row's label if its
     probability is at least `threshold`, once `warm_up` true labels of more than one class have come. If the true label
     comes later, the model learns that too.
+
+    >>> X, y = np.array([[-2.0], [2.0], [-1.5], [1.5]]), np.array([0, 1, UNLABELLED, UNLABELLED])
+    >>> model = {"method": "sklearn.neighbors:KNeighborsClassifier", "params": {"n_neighbors": 1}}
+    >>> learner = SelfTraining(n_classes=2, n_features=1, model=model, warm_up=2)
+    >>> for rows in ([0, 1], [2, 3]):
+    ...     learner.learn(X[rows], y[rows])
+    >>> learner.predict(np.array([[-1.0], [1.0]])).tolist()
+    [0, 1]
     """
 
     def __init__(
@@ -24,7 +32,7 @@ class SelfTraining(CheckedInput):
         n_classes: int,
         n_features: int,
         seed: int = 0,
-        categories: Sequence[tuple[int, int]] = (),
+        categories: Categories = (),
         model: Any = "htnb",
         threshold: float = 0.9,
         warm_up: int = 50,

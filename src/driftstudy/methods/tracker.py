@@ -20,7 +20,7 @@ from driftstudy.methods.numerics.random_state import new_random_state
 # The units that the mixture tracker works in, so that a feature's scale never matters and its skew matters less.
 
 WORTHWHILE_GAIN = 0.1  # In log-likelihood per row.
-FEWEST_ROWS_TO_COMPRESS = 50
+FEWEST_ROWS_TO_COMPRESS, MOSTLY_POSITIVE = 50, 0.8
 # These keep x / knee, and squared distances, finite.
 _SMALLEST_KNEE, _FARTHEST = 1e-200, 1e50
 
@@ -38,9 +38,8 @@ class Units(NamedTuple):
 
 def choose_units(X: Array, y: Array) -> Units:
     """Compress mostly positive features, such as durations, that a logarithm makes clearly more Gaussian."""
-    knee = np.where(
-        (np.mean(X > 0, axis=0) >= 0.8) & (len(y) >= FEWEST_ROWS_TO_COMPRESS), np.median(X, axis=0) / 2, 0.0
-    )
+    eligible = (np.mean(X > 0, axis=0) >= MOSTLY_POSITIVE) & (len(y) >= FEWEST_ROWS_TO_COMPRESS)
+    knee = np.where(eligible, np.median(X, axis=0) / 2, 0.0)
     knee[knee < _SMALLEST_KNEE] = 0
     if knee.any():
         compressed, gain = _compress(X, knee), -np.log(np.where(knee > 0, np.hypot(X, knee), 1.0)).mean(axis=0)
@@ -61,7 +60,9 @@ def _compress(X: Array, knee: Array) -> Array:
 # How many components a class needs, by the Bayesian information criterion.
 
 RIDGE = 0.001
-MOST_COMPONENTS = 12
+MOST_COMPONENTS, STARTS = 12, 3
+ROWS_PER_FEATURE = 10  # That a component needs.
+SMALLEST_HALF = 0.2  # Of a class that splits.
 _SIGNIFICANT = 4.0  # Standard errors.
 
 
@@ -86,8 +87,8 @@ def structured_features(Z: Array, y: Array) -> Array:
 def choose_components(rows: Array, random: Array) -> Array:
     """Each row's responsibilities under the best Gaussian mixture, a row per component."""
     n, d = rows.shape
-    most = max(min(MOST_COMPONENTS, n // (10 * d)), 1)
-    fits = (fit_mixture(rows, k, RIDGE, random) for k in range(1, most + 1) for _ in range(3 if k > 1 else 1))
+    most = max(min(MOST_COMPONENTS, n // (ROWS_PER_FEATURE * d)), 1)
+    fits = (fit_mixture(rows, k, RIDGE, random) for k in range(1, most + 1) for _ in range(STARTS if k > 1 else 1))
     best = max(fits, key=lambda fit: 2 * fit.log_likelihood - len(fit.weights) * _parameters(d) * math.log(n))
     distances, log_roots = mahalanobis(columns_of(rows), best.means, best.covariances)
     responsibilities = (np.log(best.weights) - log_roots)[:, None] - distances / 2
@@ -98,10 +99,12 @@ def choose_components(rows: Array, random: Array) -> Array:
 def best_split(rows: Array, random: Array) -> Mixture | None:
     """Two components, if both are large and they beat one by twice BIC's margin."""
     n, d = rows.shape
-    if n < 10 * d:
+    if n < ROWS_PER_FEATURE * d:
         return None
     one, two = (fit_mixture(rows, k, RIDGE, random) for k in (1, 2))
-    worthwhile = two.log_likelihood - one.log_likelihood > _parameters(d) * math.log(n) and two.weights.min() > 0.2
+    worthwhile = (
+        two.log_likelihood - one.log_likelihood > _parameters(d) * math.log(n) and two.weights.min() > SMALLEST_HALF
+    )
     return two if worthwhile and len(two.weights) == 2 else None
 
 
@@ -116,6 +119,10 @@ FREEDOMS = (8.0, 4.0, 2.5)  # The Student-t degrees of freedom to choose from.
 ROUNDS = 10
 SHARE_RATE = 0.9  # How much of a change in a class's share one batch can bring about.
 FROZEN_SHARES_OVERLAP = 0.5
+LEAST_SHARE, LEAST_WEIGHT = 0.01, 1e-4  # Of a class, and of a component, so that either can come back.
+SPREAD_RATE, WEIGHT_RATE = 0.6, 0.3  # A batch's say in a component's covariance, and in its weight within its class.
+BARRED = 1e4  # Taken from the log density of a labelled row in the components of other classes.
+LEAST_EIGENVALUE = 0.02  # Of a matrix of correlations.
 
 
 class Options(NamedTuple):
@@ -166,14 +173,17 @@ class ClassMixtures:
         shares = np.bincount(self.classes, self.weights)
         # Where classes overlap, the data cannot tell a change in shares from a shift, so shares hold still.
         apart = np.clip(1 - self.overlaps[: len(shares)] / FROZEN_SHARES_OVERLAP, 0, 1)
+        share_rate = SHARE_RATE if self.options.follow_shares else 0.0
         for _ in range(ROUNDS):
             r, u = model._responsibilities(columns, barred)
             counts = r.sum(axis=1)
             centres, scatters = _estimate(columns, r, u)
-            trust = (0.6 * counts / (0.6 * counts + 0.4 * self.weights * n + d))[:, None, None]
-            found = np.maximum(np.bincount(self.classes, counts) / n, 0.01)
-            new_shares = shares + self.options.follow_shares * SHARE_RATE * apart * (found - shares)
-            weights = 0.7 * self.weights + 0.3 * counts / n + 1e-4
+            trust = (SPREAD_RATE * counts / (SPREAD_RATE * counts + (1 - SPREAD_RATE) * self.weights * n + d))[
+                :, None, None
+            ]
+            found = np.maximum(np.bincount(self.classes, counts) / n, LEAST_SHARE)
+            new_shares = shares + share_rate * apart * (found - shares)
+            weights = (1 - WEIGHT_RATE) * self.weights + WEIGHT_RATE * counts / n + LEAST_WEIGHT
             weights *= new_shares[self.classes] / np.bincount(self.classes, weights)[self.classes]
             model = replace(
                 self,
@@ -187,7 +197,9 @@ class ClassMixtures:
         """After a batch: measure the overlaps, and split any class of one component that has come apart."""
         posteriors, rows = self._posteriors(X), self._columns(X).T
         model, draws = replace(self, overlaps=self._overlaps(posteriors)), np.random.default_rng(random).random(len(X))
-        for label in np.flatnonzero(np.bincount(self.classes) == 1) if self.options.split else ():
+        if not self.options.split:
+            return model
+        for label in np.flatnonzero(np.bincount(self.classes) == 1):
             if halves := best_split(rows[draws < posteriors[label]], random):
                 others = model.classes != label
                 model = replace(
@@ -220,7 +232,7 @@ class ClassMixtures:
         u = (self.freedom + len(columns)) / (self.freedom + distances)
         r = (np.log(self.weights) - log_roots)[:, None] + (self.freedom + len(columns)) / 2 * np.log(u)
         if barred is not None:
-            r[barred] -= 1e4
+            r[barred] -= BARRED
         normalise(r)
         return r, u
 
@@ -248,12 +260,13 @@ def _estimate(columns: Array, r: Array, u: Array | float) -> tuple[Array, Array]
     covariances = variances + (scatters - variances) * kept
     # Uneven shrinking can leave a matrix indefinite, and a component of very few rows cannot know its spread.
     lowest = np.linalg.eigvalsh(covariances / deviations / deviations.transpose(0, 2, 1))[:, :1, None]
-    return means, covariances + np.maximum(0.02 - lowest, 0) * variances + np.eye(d) / (1 + counts**2)
+    return means, covariances + np.maximum(LEAST_EIGENVALUE - lowest, 0) * variances + np.eye(d) / (1 + counts**2)
 
 
 # The mixture tracker learner: what it does with labels, and its warning.
 
 RISKY_OVERLAP = 0.6
+DECISIVE_LEAD, LEAD_FADING = 4, 0.99  # In errors that a fresh fit would have avoided; and per label.
 REMEMBERED, TRIAL = 300, 20  # Labels kept for a fresh fit, and needed to compare it with the tracked one.
 # The record that a new fit starts with, so that doing worse than guessing counts as a change.
 _GUESSING = np.arange(20) % 2 == 0
@@ -273,6 +286,16 @@ class MixtureTracker(BatchLearner):
         split: Whether a class of one component may split in two.
         follow_shares: Whether the classes' shares may change.
         batch: Smaller steps are buffered to this many rows.
+
+    Only the first batch has labels here, and then class 0 moves to where class 1 began:
+
+    >>> random, y = np.random.default_rng(0), np.arange(200) % 2
+    >>> tracker = MixtureTracker(n_classes=2, n_features=2)
+    >>> for shift in range(9):
+    ...     X = random.normal(size=(200, 2)) + np.outer(8 * y + shift, [1, 0])
+    ...     tracker.learn(X, y if shift == 0 else np.full(200, UNLABELLED))
+    >>> tracker.predict(np.array([[8.0, 0.0], [16.0, 0.0]])).tolist()
+    [0, 1]
     """
 
     _remembers_first_labels = False
@@ -320,16 +343,21 @@ class MixtureTracker(BatchLearner):
     def _take_labels(self, X: Array, y: Array) -> None:
         """Restart from the remembered labels after a change, for a new class, or if a fit to them is doing better."""
         errors = self._followed.classify(X).labels != y
-        self._lead = 0.99 ** len(y) * self._lead + errors.sum() - np.sum(self._challenger.classify(X).labels != y)
+        self._lead = (
+            LEAD_FADING ** len(y) * self._lead + errors.sum() - np.sum(self._challenger.classify(X).labels != y)
+        )
         kept = max(REMEMBERED, len(y))
         self._X, self._y, self._errors = (
             np.concatenate(pair)[-kept:] for pair in ((self._X, X), (self._y, y), (self._errors, errors))
         )
         self._untried += len(y)
-        if since_change := labels_since_change(np.trim_zeros(self._errors, "b")):
-            since_change += len(self._errors) - len(np.trim_zeros(self._errors, "b"))
+        to_last_error = np.trim_zeros(self._errors, "b")
+        since_change = labels_since_change(to_last_error)
+        if since_change:
+            since_change += len(self._errors) - len(to_last_error)
             self._X, self._y = self._X[-since_change:], self._y[-since_change:]
-        restart = (since_change or self._lead > 4 or not np.isin(y, self._model.classes).all()) and np.ptp(self._y) > 0
+        new_class = not np.isin(y, self._model.classes).all()
+        restart = (since_change or self._lead > DECISIVE_LEAD or new_class) and np.ptp(self._y) > 0
         if restart or self._untried >= TRIAL:
             self._challenger, self._untried = self._fit(self._X, self._y), 0
         if restart:

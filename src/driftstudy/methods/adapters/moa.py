@@ -16,7 +16,7 @@ from jpype import JClass, JException
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.errors import UserError
 from driftstudy.methods.adapters.base import RowAdapter, build, not_a_classifier
-from driftstudy.methods.learner import one_of
+from driftstudy.methods.learner import NO_LEVEL, level_codes, one_of
 
 
 class MoaAdapter(RowAdapter):
@@ -74,9 +74,8 @@ class MoaAdapter(RowAdapter):
 
     def _rows(self, X: Array) -> Sequence[Array]:
         rows = X[:, [start for start, _ in self._columns]].astype(np.float64, order="C")
-        for index in self._nominal:
-            block = X[:, slice(*self._columns[index])]
-            rows[:, index] = np.where(block.any(axis=1), block.argmax(axis=1), np.nan)  # To MOA, NaN is a gap.
+        codes = level_codes(X, [self._columns[index] for index in self._nominal])
+        rows[:, self._nominal] = np.where(codes == NO_LEVEL, np.nan, codes)  # To MOA, NaN is a gap.
         return list(rows)
 
     def _ask(self, row: Array) -> tuple[Any, Any]:

@@ -8,6 +8,7 @@ from driftstudy.methods.numerics.distances import deviations
 from driftstudy.methods.numerics.probabilities import Answer
 
 MOST_KEPT = 5000  # Labelled rows held while waiting to start, or for the next batch.
+RESTART_EVERY = 5  # While it waits, it starts afresh whenever one in so many of its labels is new.
 
 
 class BatchLearner(CheckedInput):
@@ -109,7 +110,7 @@ class BatchLearner(CheckedInput):
         self._loose_X = np.concatenate([self._loose_X, X])[-kept:]
         self._loose_y = np.concatenate([self._loose_y, y])[-kept:]
         self._unfitted_labels += len(y)
-        if not self._tracking and self._unfitted_labels > len(self._loose_y) / 5:
+        if not self._tracking and self._unfitted_labels > len(self._loose_y) / RESTART_EVERY:
             self._restart()
 
     def _restart(self) -> None:

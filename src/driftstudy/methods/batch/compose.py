@@ -130,6 +130,16 @@ class Compose(FastCompose):
         batch: Smaller steps are buffered to this many rows.
         start_from: "spread" draws first centres by k-means++, which favours outliers; "uniform" favours no row.
         standardise: Measure each feature in standard deviations of the labelled rows that it starts from.
+
+    Only the first batch has labels here, and then class 0 moves to where class 1 began:
+
+    >>> random, y = np.random.default_rng(0), np.arange(200) % 2
+    >>> learner = Compose(n_classes=2, n_features=2)
+    >>> for shift in range(9):
+    ...     X = random.normal(size=(200, 2)) + np.outer(8 * y + shift, [1, 0])
+    ...     learner.learn(X, y if shift == 0 else np.full(200, UNLABELLED))
+    >>> learner.predict(np.array([[8.0, 0.0], [16.0, 0.0]])).tolist()
+    [0, 1]
     """
 
     def __init__(

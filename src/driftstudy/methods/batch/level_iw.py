@@ -29,6 +29,16 @@ class LevelIW(BatchLearner):
         ulsif_folds: uLSIF chooses its own width and ridge by this many folds; 0 is leave-one-out, which is slower.
         iwcv: Choose sigma and flattening at every step by importance-weighted cross-validation.
         batch: Smaller steps are buffered to this many rows.
+
+    Only the first batch has labels here, and then class 0 moves to where class 1 began:
+
+    >>> random, y = np.random.default_rng(0), np.arange(200) % 2
+    >>> learner = LevelIW(n_classes=2, n_features=2)
+    >>> for shift in range(9):
+    ...     X = random.normal(size=(200, 2)) + np.outer(8 * y + shift, [1, 0])
+    ...     learner.learn(X, y if shift == 0 else np.full(200, -1))
+    >>> learner.predict(np.array([[8.0, 0.0], [16.0, 0.0]])).tolist()
+    [0, 1]
     """
 
     def __init__(

@@ -112,10 +112,8 @@ def _make_room(clusters: MicroClusters, label: int, x: Array, most: int) -> None
         gap = clusters.centroids[second, k] - clusters.centroids[first, k]
         clusters.squares[first, k] += clusters.squares[second, k] + a * b / (a + b) * gap**2
         clusters.centroids[first, k] += b / (a + b) * gap
-        clusters.centroids[second, k], clusters.squares[second, k] = (
-            clusters.centroids[last, k],
-            clusters.squares[last, k],
-        )
+        clusters.centroids[second, k] = clusters.centroids[last, k]
+        clusters.squares[second, k] = clusters.squares[last, k]
     clusters.counts[first] = a + b
     clusters.counts[second], clusters.labels[second] = clusters.counts[last], clusters.labels[last]
     clusters.size[0] = last

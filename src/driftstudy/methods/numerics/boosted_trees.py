@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftstudy.base.arrays import Array
-from driftstudy.base.compiled import compiled, kernel
+from driftstudy.base.compiled import compiled, hot_kernel, kernel
 
 ROUNDS, DEPTH, BINS = 50, 4, 32
 RATE, RIDGE, LIGHTEST_LEAF = 0.12, 5.0, 0.5  # The last two are in sums of p (1 - p).
@@ -45,7 +45,7 @@ def boosted_probabilities(trees: Array, X: Array, probabilities: Array) -> None:
         for tree in trees:
             node = 1
             for _ in range(DEPTH):
-                node = 2 * node + (X[row, tree[node].feature] > tree[node].cut)
+                node = _child(node, X[row, tree[node].feature] > tree[node].cut)
             log_odds += tree[node].value
         probabilities[row, 0], probabilities[row, 1] = _logistic(-log_odds), _logistic(log_odds)
 
@@ -57,7 +57,7 @@ def _boost(trees: Array, fit: _Fit) -> None:
             p = _logistic(fit.log_odds[row])
             fit.slopes[row, 0], fit.slopes[row, 1], fit.nodes[row] = fit.y[row] - p, p * (1 - p), 1
         for level in range(DEPTH):
-            _grow_level(tree, 1 << level, fit)
+            _grow_level(tree, 2**level, fit)
         for row in range(len(fit.y)):
             fit.log_odds[row] += tree[fit.nodes[row]].value
 
@@ -74,7 +74,7 @@ def _grow_level(tree: Array, first: int, fit: _Fit) -> None:
         _split(tree, node, fit.sums[node - first], fit.cuts)
     for row in range(len(fit.y)):
         split = tree[fit.nodes[row]]
-        fit.nodes[row] = 2 * fit.nodes[row] + (fit.bins[row, split.feature] > split.bin)
+        fit.nodes[row] = _child(fit.nodes[row], fit.bins[row, split.feature] > split.bin)
 
 
 @kernel
@@ -85,7 +85,9 @@ def _split(tree: Array, node: int, sums: Array, cuts: Array) -> None:
         g, h = g + sums[0, b, 0], h + sums[0, b, 1]
     best, left, right = g * g / (h + RIDGE), 2 * node, 2 * node + 1
     tree[node].bin, tree[node].cut, tree[left].value = BINS, np.inf, RATE * g / (h + RIDGE)
-    for feature in range(len(sums) if h >= 2 * LIGHTEST_LEAF else 0):
+    if h < 2 * LIGHTEST_LEAF:
+        return
+    for feature in range(len(sums)):
         g_left = h_left = 0.0
         for b in range(BINS - 1):
             if sums[feature, b, 1] == 0:
@@ -96,6 +98,11 @@ def _split(tree: Array, node: int, sums: Array, cuts: Array) -> None:
             if gain > best and min(h_left, h - h_left) >= LIGHTEST_LEAF:
                 best, tree[node].feature, tree[node].bin, tree[node].cut = gain, feature, b, cuts[feature, b]
                 tree[left].value, tree[right].value = RATE * step_left, RATE * step_right
+
+
+@hot_kernel
+def _child(node: int, right: bool) -> int:
+    return 2 * node + 1 if right else 2 * node
 
 
 @kernel

@@ -64,7 +64,7 @@ def _draw_centres(columns: Array, k: int, random: Array, spread: bool) -> Array:
             centres[centre, feature] = columns[feature, row]
         distances_to(columns, centres[centre], distances)
         for i in range(n):
-            chance = distances[i] if spread else 1.0 * (distances[i] > 0)
+            chance = distances[i] if spread or distances[i] == 0 else 1.0
             least[i] = min(least[i], chance) if centre else chance
     return centres
 
@@ -80,8 +80,9 @@ def _lloyd(columns: Array, centres: Array) -> tuple[Array, Array, float]:
         if _move_rows(columns, assigned, previous, sums, counts) == 0 or iteration == MOST_ITERATIONS:
             break
         for centre in range(k):
-            for feature in range(d if counts[centre] else 0):
-                centres[centre, feature] = sums[centre, feature] / counts[centre]
+            if counts[centre]:
+                for feature in range(d):
+                    centres[centre, feature] = sums[centre, feature] / counts[centre]
     error = 0.0
     for i in range(n):
         error += least[i]
@@ -158,13 +159,10 @@ def _nearest_label(columns: Array, points: Array, labels: Array, n_classes: int)
         for label in range(n_classes):
             support[i, label] = closeness(least[label, i])
             tied = least[label, i] == least[best, i]
-            if nearest[label, i] < nearest[best, i] if tied else least[label, i] < least[best, i]:
+            if least[label, i] < least[best, i] or (tied and nearest[label, i] < nearest[best, i]):
                 best = label
         chosen[i] = labels[nearest[best, i]]
     return chosen, support
-
-
-# The Gaussian kernel.
 
 
 def gaussian_kernel(X: Array, centres: Array, sigma: float) -> Array:
@@ -187,11 +185,8 @@ def _gaussian(X: Array, centre_columns: Array, exponent: float) -> Array:
     return K
 
 
-# Standard deviations that are safe to divide by.
-
-
 def deviations(values: Array, flat: float, axis: int = 0, ddof: int = 0) -> Array:
-    """`flat` stands in where the values do not vary, or vary so little that their squares vanish."""
+    """Standard deviations that are safe to divide by: `flat` stands in where the values vary too little to square."""
     found = values.std(axis=axis, ddof=ddof)
     # Rounding in the mean can give equal values a deviation above 0.
     return np.where((np.ptp(values, axis=axis) > 0) & (found > 0), found, flat)

@@ -9,6 +9,7 @@ from driftstudy.base.compiled import compiled, kernel
 from driftstudy.methods.numerics.random_state import uniform
 
 CANDIDATES = 16  # Splits tried at each node.
+MOST_ATTEMPTS = 4 * CANDIDATES  # Where none of those divides the rows.
 CHANCE_GAIN = 2.0  # About the most Gini gain, in rows, that the best candidate gets from noise.
 RECENCY = 0.75  # Resampling draws the row at n u^RECENCY, for a uniform u.
 LEAF = -1
@@ -33,7 +34,8 @@ def add_votes(forest: Array, x: Array, votes: Array) -> None:
     for tree in forest:
         index = 0
         while tree[index].feature != LEAF:
-            index = tree[index].next + (x[tree[index].feature] > tree[index].threshold)
+            node = tree[index]
+            index = node.next + 1 if x[node.feature] > node.threshold else node.next
         votes[tree[index].next] += 1 / len(forest)
 
 
@@ -74,7 +76,9 @@ def _split(growth: Growth, rows: Array, node: Array) -> int:
     for label in range(len(totals)):
         majority = label if totals[label] > totals[majority] else majority
     node[0].feature, node[0].next = LEAF, majority
-    for attempt in range(4 * CANDIDATES if totals[majority] < len(rows) else 0):
+    if totals[majority] == len(rows):
+        return 0
+    for attempt in range(MOST_ATTEMPTS):
         if attempt >= min(CANDIDATES, 2 + len(rows)) and best > 0:
             break
         feature, threshold = _candidate(growth, rows)

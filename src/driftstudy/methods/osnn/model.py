@@ -11,7 +11,6 @@ from driftstudy.methods.numerics.probabilities import to_probabilities
 from driftstudy.methods.osnn import update
 from driftstudy.methods.osnn.state import CENTRES, ENTERED, SEEN, Settings, State, new_state
 
-STALLED_AFTER = 10
 _NONE_LATE = np.empty(0, dtype=np.int64)
 
 
@@ -39,6 +38,16 @@ class OSNN(CheckedInput):
             article's Algorithm 1 does. "frozen" keeps them as they were before the step, and is faster.
         window_of: "labels" ignores unlabelled rows altogether, so that the window holds N labelled rows and the first
             H of them become the centres. It is another reading of the supervised variant.
+
+    One row in five has a label here, and the others shape the centres and the graph:
+
+    >>> random = np.random.default_rng(0)
+    >>> truth = random.integers(0, 2, 300)
+    >>> X = random.normal(size=(300, 2)) + 4 * truth[:, None]
+    >>> osnn = OSNN(n_classes=2, n_features=2, centres=10, window=100)
+    >>> osnn.learn(X, np.where(np.arange(300) % 5 == 0, truth, UNLABELLED))
+    >>> osnn.predict(np.array([[0.0, 0.0], [4.0, 4.0]])).tolist()
+    [0, 1]
     """
 
     _supervised = False
@@ -81,7 +90,6 @@ class OSNN(CheckedInput):
         real = one_of("precision", precision, "float32", "float64")
         self._state = new_state(settings, n_classes, n_features, real, seed)
         self._traces: list[Array] | None = [] if one_of("keep_trace", keep_trace, False, True) else None
-        self.caveat, self._labels_without_step = "", 0
 
     def predict(self, X: Array) -> Array:
         X = self._rows(X)
@@ -120,15 +128,7 @@ class OSNN(CheckedInput):
         _run(self._state, X, y, step_ends, late_rows, predictions, probabilities, trace)
         if self._traces is not None and not len(late_rows):
             self._traces.append(trace)
-        self._watch_for_stall(trace[y != UNLABELLED, 0])
         return predictions
-
-    def _watch_for_stall(self, learning_rates: Array) -> None:
-        """Saturated outputs leave M nearly singular, so that even the smallest step overshoots, at every row."""
-        for eta in learning_rates[~np.isnan(learning_rates)].tolist():
-            self._labels_without_step = 0 if eta else self._labels_without_step + 1
-            if self._labels_without_step == STALLED_AFTER:
-                self.caveat = f"its line search found no step for {STALLED_AFTER} labels in a row"
 
 
 class SupervisedOSNN(OSNN):
@@ -168,8 +168,11 @@ def _run(
             state.graph.labels[slot] = y[i]
         else:
             _enter(state, X[i], y[i], row)
-        on_schedule = slot < 0 and counts[ENTERED] % settings.update_every == 0
-        if y[i] != UNLABELLED if settings.on_labels_only else on_schedule:
+        if settings.on_labels_only:
+            due = y[i] != UNLABELLED
+        else:
+            due = slot < 0 and counts[ENTERED] % settings.update_every == 0
+        if due:
             trace[i, 0], trace[i, 1] = _update(state, counts[ENTERED] > settings.centres)
 
 
@@ -203,7 +206,7 @@ def _set_outputs(z: Array, f: Array) -> None:
 @kernel
 def _slot_holding(stream_rows: Array, row: int) -> int:
     for slot, held in enumerate(stream_rows):
-        if held == row >= 0:
+        if row >= 0 and held == row:
             return slot
     return -1
 

@@ -1,5 +1,6 @@
 """OSNN's state. Centres and window rows are all vertices of one graph, centres first."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -97,12 +98,16 @@ class State(NamedTuple):
     fit: Fit
 
 
+def _rounded_up(size: int, multiple: int) -> int:
+    return math.ceil(size / multiple) * multiple
+
+
 def new_state(settings: Settings, n_classes: int, n_features: int, real: str, seed: int) -> State:
     def zeros(*shape: int) -> Array:
         return np.zeros(shape, dtype=real)
 
     # Rounded up to whole SIMD registers, so that no loop ends in scalar code.
-    H, N = (-(-size // 8) * 8 for size in (settings.centres, settings.window))
+    H, N = _rounded_up(settings.centres, 8), _rounded_up(settings.window, 8)
     V, smallest = H + N, min(H, N)
     outputs = 1 if n_classes == 2 else n_classes
     # A weight takes effect only when its centre appears, so all can be drawn now.
@@ -110,7 +115,7 @@ def new_state(settings: Settings, n_classes: int, n_features: int, real: str, se
     graph = Graph(
         first_slot=H,
         points=np.zeros((V, n_features)),
-        coordinates=zeros(-(-n_features // 4) * 4, V),
+        coordinates=zeros(_rounded_up(n_features, 4), V),
         absent=np.full(V, FAR, dtype=real),
         stale=np.zeros(V, dtype=bool),
         queue=np.zeros(V, dtype=np.int64),

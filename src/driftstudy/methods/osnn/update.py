@@ -185,6 +185,8 @@ def _margin(class_counts: Array, majority: int) -> int:
 
 # Steps 3 and 4 of an OSNN update, for one output: the pseudo-labels and the Newton direction.
 
+_FACTORINGS = 12  # Tries at a Cholesky factor, each with ten times the ridge.
+
 
 @kernel
 def activate(graph: Graph, phi: Array, exponents: Array, H: int) -> None:
@@ -262,7 +264,7 @@ def set_hessian_root(graph: Graph, fit: Fit, H: int, L: int, U: int) -> int:
 def set_direction(fit: Fit, H: int, columns: int, ridge: float) -> None:
     """Solve M p = g by Cholesky, in the space of the centres or of the window, whichever is smaller."""
     size, g, p = min(H, columns), fit.gradient[:H], fit.direction[:H]
-    for _ in range(12):
+    for _ in range(_FACTORINGS):
         gram(fit.R, H, columns, columns >= H, fit.M, fit.integers, fit.one_zero)
         for i in range(size):
             fit.M[i, i] += ridge

@@ -1,18 +1,18 @@
 """What the tree learners share: the test-then-train loop, and the coding of nominal features."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.compiled import inlined
-from driftstudy.methods.learner import RowLoop, one_of
+from driftstudy.methods.learner import Categories, RowLoop, level_codes, one_of
 from driftstudy.methods.numerics.probabilities import to_probabilities
 from driftstudy.methods.trees.grove import NONE, Grove, enlarged, has_room, new_grove
 from driftstudy.methods.trees.tree import try_split
 
-Categories = Sequence[tuple[int, int]]
+Rows = tuple[Array, Array, Array, Array, Array]  # X, y, step ends, predictions and probabilities.
 
 
 class TreeLearner(RowLoop):
@@ -20,7 +20,6 @@ class TreeLearner(RowLoop):
 
     _model: Any
     _run: Callable[..., int]
-    caveat = ""
 
     def __init__(self, n_classes: int, n_features: int, trees: int, categories: Categories, nominal: bool) -> None:
         super().__init__(n_classes, n_features)
@@ -35,16 +34,13 @@ class TreeLearner(RowLoop):
     def _advance(self, X: Array, y: Array, step_ends: Array, probabilities: Array) -> Array:
         X = self._rows(X)
         if self._nominal:
-            codes = (X[:, columns].argmax(axis=1) for columns in self._nominal)
-            X = np.ascontiguousarray(np.column_stack([X[:, self._numeric], *codes]))
+            codes = level_codes(X, [(columns.start, columns.stop) for columns in self._nominal])
+            X = np.ascontiguousarray(np.column_stack([X[:, self._numeric], codes]))
         predictions, row = np.empty(len(X), dtype=np.int64), 0
         rows = X, y, step_ends, predictions, probabilities
         while (row := type(self)._run(self._model, self._grove, rows, row)) < len(X):
             self._grove = enlarged(self._grove)
         return predictions
-
-
-Rows = tuple[Array, Array, Array, Array, Array]
 
 
 @inlined

@@ -8,14 +8,15 @@ import numpy as np
 from driftstudy.base.arrays import Array
 from driftstudy.base.compiled import compiled, inlined, kernel
 from driftstudy.methods.detectors import CHANGE, WARNING, Detector, new_detector, observe
-from driftstudy.methods.learner import number, whole
-from driftstudy.methods.trees.base import Categories, Rows, TreeLearner, run_rows
+from driftstudy.methods.learner import Categories, number, whole
+from driftstudy.methods.trees.base import Rows, TreeLearner, run_rows
 from driftstudy.methods.trees.grove import Grove, clear_tree
 from driftstudy.methods.trees.ozabag import Bags, classify_bag, new_bags, train_bag
 from driftstudy.methods.trees.tree import add_scaled, winner
 
 # Roles: the new and old ensembles of low and high diversity. The first three vote during recovery.
 NEW_LOW, OLD_LOW, OLD_HIGH, NEW_HIGH, STANDBY = range(5)
+_BAGS, _VOTERS_IN_RECOVERY = 5, 3
 _FLAGS = np.dtype([("recovering", np.bool_), ("standby", np.bool_), ("labels", np.int64)])
 
 
@@ -34,11 +35,16 @@ class Ensembles(NamedTuple):
 @inlined
 def _predict(model: Ensembles, grove: Grove, x: Array, support: Array) -> int:
     """Each bag casts its whole weight for one class, but shares its support out as its trees voted."""
-    voters = 3 if model.flags[0].recovering else 1
+    voters = _VOTERS_IN_RECOVERY if model.flags[0].recovering else 1
     untested = model.hits[NEW_LOW] + model.old_weight * model.hits[OLD_LOW] + model.hits[OLD_HIGH] == 0
     model.ballot[:] = 0
     for role in range(voters):
-        weight = 1.0 if untested or voters == 1 else model.hits[role] * (model.old_weight if role == OLD_LOW else 1.0)
+        if untested or voters == 1:
+            weight = 1.0
+        elif role == OLD_LOW:
+            weight = model.hits[role] * model.old_weight
+        else:
+            weight = float(model.hits[role])
         model.ballot[classify_bag(model.bags, grove, model.roles[role], x, len(support) > 0)] += weight
         add_scaled(support, weight, model.bags.ballot)
     return winner(model.ballot)
@@ -48,10 +54,11 @@ def _predict(model: Ensembles, grove: Grove, x: Array, support: Array) -> int:
 def _learn(model: Ensembles, grove: Grove, x: Array, label: int) -> None:
     flags, error = model.flags[0], False
     flags.labels += 1
-    for role in range(3 if flags.recovering else 1):
+    for role in range(_VOTERS_IN_RECOVERY if flags.recovering else 1):
         hit = classify_bag(model.bags, grove, model.roles[role], x, False) == label
         model.hits[role] += hit
-        error |= role == NEW_LOW and not hit
+        if role == NEW_LOW:
+            error = not hit
     level = observe(model.detector, error)
     if level in (WARNING, CHANGE) and not flags.standby:
         _clear(model, grove, STANDBY)
@@ -61,7 +68,8 @@ def _learn(model: Ensembles, grove: Grove, x: Array, label: int) -> None:
     elif flags.recovering:
         _consider_ending_recovery(model)
     for role in (STANDBY, NEW_LOW, NEW_HIGH, OLD_LOW, OLD_HIGH):
-        if flags.standby if role == STANDBY else flags.recovering or role in (NEW_LOW, NEW_HIGH):
+        learns = flags.standby if role == STANDBY else flags.recovering or role in (NEW_LOW, NEW_HIGH)
+        if learns:
             rate = model.high_diversity_rate if role == NEW_HIGH else model.low_diversity_rate
             train_bag(model.bags, grove, model.roles[role], x, label, rate)
 
@@ -134,14 +142,14 @@ class DDD(TreeLearner):
         detector: str = "ddm",
         nominal: bool = True,
     ) -> None:
-        super().__init__(n_classes, n_features, 5 * whole("trees", trees, most=1000), categories, nominal)
+        super().__init__(n_classes, n_features, _BAGS * whole("trees", trees, most=1000), categories, nominal)
         self._model = Ensembles(
             old_weight=number("old_weight", old_weight),
             low_diversity_rate=number("low_diversity_rate", low_diversity_rate, most=100),
             high_diversity_rate=number("high_diversity_rate", high_diversity_rate, most=100),
             flags=np.zeros(1, _FLAGS),
-            roles=np.arange(5),
-            hits=np.zeros(3, dtype=np.int64),
+            roles=np.arange(_BAGS),
+            hits=np.zeros(_VOTERS_IN_RECOVERY, dtype=np.int64),
             ballot=np.zeros(n_classes),
             detector=new_detector(detector),
             bags=new_bags(int(trees), n_classes, seed),

@@ -8,12 +8,13 @@ import numpy as np
 from driftstudy.base.arrays import Array
 from driftstudy.base.compiled import compiled, inlined, kernel
 from driftstudy.methods.detectors import CHANGE, STABLE, WARNING, Detector, new_detector, observe
-from driftstudy.methods.learner import one_of, whole
-from driftstudy.methods.trees.base import Categories, Rows, TreeLearner, run_rows
+from driftstudy.methods.learner import Categories, one_of, whole
+from driftstudy.methods.trees.base import Rows, TreeLearner, run_rows
 from driftstudy.methods.trees.grove import Grove, clear_tree
 from driftstudy.methods.trees.tree import add_scaled, add_vote, classify, classify_with_support, train, winner
 
 _COUNTS = np.dtype([(name, np.int64) for name in ("size", "active", "appended", "level", "voting")])
+_Z_95 = 1.96  # Standard errors in a 95% interval.
 
 
 class Pool(NamedTuple):
@@ -99,7 +100,7 @@ def _recall_or_admit(pool: Pool, grove: Grove) -> None:
         own = _test_on_buffer(pool, grove, place) / rows
         if place != counts.active and own > accuracy:
             best, accuracy = place, own
-    margin = 1.96 * math.sqrt(accuracy * (1 - accuracy) / rows)
+    margin = _Z_95 * math.sqrt(accuracy * (1 - accuracy) / rows)
     if abs(_test_on_buffer(pool, grove, counts.size) / rows - accuracy) <= margin:
         counts.active = best
         return
@@ -138,7 +139,9 @@ def _q_statistic(pool: Pool, without: int) -> float:
     """Yule's Q, summed over adjacent pairs only, as its authors' program does."""
     total = 0.0
     for pair in range(pool.counts[0].size - 2):
-        a, b = pool.right[pair + (pair >= without)], pool.right[pair + 1 + (pair + 1 >= without)]
+        first = pair if pair < without else pair + 1
+        second = pair + 1 if pair + 1 < without else pair + 2
+        a, b = pool.right[first], pool.right[second]
         both = only_a = only_b = 0.0
         for row in range(len(a)):
             both += a[row] and b[row]

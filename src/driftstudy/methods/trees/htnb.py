@@ -2,7 +2,8 @@
 
 from driftstudy.base.arrays import Array
 from driftstudy.base.compiled import compiled, inlined
-from driftstudy.methods.trees.base import Categories, Rows, TreeLearner, run_rows
+from driftstudy.methods.learner import Categories
+from driftstudy.methods.trees.base import Rows, TreeLearner, run_rows
 from driftstudy.methods.trees.grove import Grove
 from driftstudy.methods.trees.tree import classify_with_support, train
 
@@ -25,8 +26,18 @@ def _run(tree: int, grove: Grove, rows: Rows, start: int) -> int:
 class HTNB(TreeLearner):
     """A Hoeffding tree whose leaves predict by naive Bayes. It has no answer to drift.
 
+    A leaf gathers statistics of its labelled rows, and splits once the Hoeffding bound shows which feature is best
+    (Domingos and Hulten 2000). The other tree methods are built on this tree, which follows MOA's.
+
     Args:
         nominal: Treat each one-hot coded category as one nominal feature. The OSNN paper's trees did not.
+
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).normal(size=(500, 2))
+    >>> tree = HTNB(n_classes=2, n_features=2)
+    >>> tree.learn(X, (X[:, 0] > 0).astype(int))
+    >>> tree.predict(np.array([[-1.0, 0.0], [1.0, 0.0]])).tolist()
+    [0, 1]
     """
 
     _run = _run

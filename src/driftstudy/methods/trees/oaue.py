@@ -6,8 +6,8 @@ import numpy as np
 
 from driftstudy.base.arrays import Array
 from driftstudy.base.compiled import compiled, inlined
-from driftstudy.methods.learner import whole
-from driftstudy.methods.trees.base import Categories, Rows, TreeLearner, run_rows
+from driftstudy.methods.learner import Categories, whole
+from driftstudy.methods.trees.base import Rows, TreeLearner, run_rows
 from driftstudy.methods.trees.grove import Grove, clear_tree
 from driftstudy.methods.trees.tree import add_scaled, add_vote, train, vote, winner
 
@@ -49,7 +49,8 @@ def _learn(ensemble: Ensemble, grove: Grove, x: Array, label: int) -> None:
     if counts.labels % window == 0:
         _promote_candidate(ensemble, grove, 1 / (reference + _TINY))
     # The candidate is trained too, except on the label at which it was started.
-    for index in range(counts.members + (counts.labels % window != 0)):
+    learners = counts.members if counts.labels % window == 0 else counts.members + 1
+    for index in range(learners):
         train(grove, ensemble.members[index].tree, x, label, 1.0)
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from driftstudy.base.arrays import Array
 from driftstudy.base.compiled import compiled, hot_kernel, inlined, kernel
-from driftstudy.methods.learner import whole
+from driftstudy.methods.learner import Categories, whole
 from driftstudy.methods.numerics.random_state import new_random_state, poisson
-from driftstudy.methods.trees.base import Categories, Rows, TreeLearner, run_rows
+from driftstudy.methods.trees.base import Rows, TreeLearner, run_rows
 from driftstudy.methods.trees.grove import Grove
 from driftstudy.methods.trees.tree import add_scaled, add_vote, train, winner
 

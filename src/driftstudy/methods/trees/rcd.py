@@ -9,9 +9,9 @@ import numpy as np
 from driftstudy.base.arrays import Array
 from driftstudy.base.compiled import compiled, inlined, kernel
 from driftstudy.methods.detectors import CHANGE, STABLE, WARNING, Detector, new_detector, observe
-from driftstudy.methods.learner import number, one_of, whole
+from driftstudy.methods.learner import Categories, number, one_of, whole
 from driftstudy.methods.numerics.vector_math import smaller
-from driftstudy.methods.trees.base import Categories, Rows, TreeLearner, run_rows
+from driftstudy.methods.trees.base import Rows, TreeLearner, run_rows
 from driftstudy.methods.trees.grove import NONE, Grove, clear_tree
 from driftstudy.methods.trees.tree import classify, classify_with_support, train
 
@@ -49,10 +49,8 @@ def _predict(library: Library, grove: Grove, x: Array, support: Array) -> int:
 @inlined
 def _learn(library: Library, grove: Grove, x: Array, label: int) -> None:
     counts = library.counts[0]
-    spare, level = (
-        counts.stored % len(grove.roots),
-        observe(library.detector, classify(grove, counts.active, x) != label),
-    )
+    spare = counts.stored % len(grove.roots)
+    level = observe(library.detector, classify(grove, counts.active, x) != label)
     if level == STABLE:
         _append(library.buffers, counts.current, x)
     elif level == WARNING:
@@ -63,8 +61,10 @@ def _learn(library: Library, grove: Grove, x: Array, label: int) -> None:
         _append(library.buffers, spare, x)
     elif level == CHANGE and counts.level == WARNING:
         match = _search(library, spare)
-        counts.active = counts.current = spare if match == NONE else match
-        counts.stored += match == NONE
+        if match == NONE:
+            match = spare
+            counts.stored += 1
+        counts.active = counts.current = match
     counts.level = level
     train(grove, counts.active, x, label, 1.0)
 

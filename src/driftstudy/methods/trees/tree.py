@@ -4,12 +4,14 @@ import math
 
 from driftstudy.base.arrays import Array
 from driftstudy.base.compiled import hot_kernel, kernel
+from driftstudy.methods.learner import NO_LEVEL
 from driftstudy.methods.trees.grove import HIGH, LOW, MEAN, NONE, PRECISION, SQUARES, Grove, new_leaf
 
 # The weight that a leaf gains between tries at a split, less a hair, as inherited weights are not whole numbers.
 GRACE_PERIOD = 200 - 1e-6
 # Stands for 1 / (2 variance) at zero variance, where the density is 1 at the mean and 0 elsewhere.
 _SPIKE = 1e280
+_VANISHING = 1e200  # Only a spike makes an exponent this large, and the density is then 0.
 _LEAST_SQUARES = 1e-200  # A smaller sum of squares counts as zero, as dividing by it could overflow.
 
 
@@ -40,10 +42,13 @@ def _scale_votes(votes: Array) -> None:
     """From logarithms to shares."""
     best = winner(votes)
     highest, total = votes[best], 0.0
+    if highest == -math.inf:
+        votes[:] = 0.0
+        return
     for label in range(len(votes)):
-        votes[label] = 0.0 if highest == -math.inf else 1.0 if label == best else math.exp(votes[label] - highest)
+        votes[label] = 1.0 if label == best else math.exp(votes[label] - highest)
         total += votes[label]
-    for label in range(len(votes) if total > 0 else 0):
+    for label in range(len(votes)):
         votes[label] /= total
 
 
@@ -88,21 +93,27 @@ def train(grove: Grove, tree: int, x: Array, label: int, weight: float) -> None:
         gaussian[SQUARES, k] += weight * (1 - share) * offset * offset
         gaussian[LOW, k], gaussian[HIGH, k] = min(gaussian[LOW, k], x[k]), max(gaussian[HIGH, k], x[k])
     for nominal in range(len(x) - n_numeric):
-        grove.category_counts[leaf, label, grove.category_starts[nominal] + int(x[n_numeric + nominal])] += weight
+        level = int(x[n_numeric + nominal])
+        if level != NO_LEVEL:
+            grove.category_counts[leaf, label, grove.category_starts[nominal] + level] += weight
     total = 0.0
     for other in range(len(grove.votes)):
         total += grove.classes[leaf, other].weight
-    if total - grove.nodes[leaf].tried >= GRACE_PERIOD:
+    if total - grove.nodes[leaf].tried >= GRACE_PERIOD and grove.nodes[leaf].child == NONE:
         grove.nodes[leaf].tried, grove.due[tree] = total, leaf
 
 
 @hot_kernel
 def _find_leaf(grove: Grove, tree: int, x: Array) -> int:
-    index = grove.roots[tree]
+    """A row whose level has no branch stops at the split, which still has the statistics that it had as a leaf."""
+    index, n_numeric = grove.roots[tree], grove.gaussians.shape[3]
     while grove.nodes[index].child != NONE:
         node = grove.nodes[index]
-        value, index = x[node.feature], node.child
-        for _ in range(int(value > node.threshold) if node.feature < grove.gaussians.shape[3] else int(value)):
+        branch = int(x[node.feature] > node.threshold) if node.feature < n_numeric else int(x[node.feature])
+        if branch == NO_LEVEL:
+            break
+        index = node.child
+        for _ in range(branch):
             index = grove.nodes[index].sibling
     return int(index)
 
@@ -125,10 +136,12 @@ def _log_votes(grove: Grove, tree: int, x: Array) -> None:
             offset = x[k] - gaussian[MEAN, k]
             exponent += offset * offset * gaussian[PRECISION, k]
         for nominal in range(len(x) - n_numeric):
-            start, stop = grove.category_starts[nominal], grove.category_starts[nominal + 1]
-            count = grove.category_counts[leaf, label, start + int(x[n_numeric + nominal])]
-            exponent -= math.log((count + 1) / (tally.observed + stop - start))
-        grove.votes[label] = tally.log_scale - exponent if exponent < 1e200 else -math.inf
+            level = int(x[n_numeric + nominal])
+            if level != NO_LEVEL:
+                start, stop = grove.category_starts[nominal], grove.category_starts[nominal + 1]
+                count = grove.category_counts[leaf, label, start + level]
+                exponent -= math.log((count + 1) / (tally.observed + stop - start))
+        grove.votes[label] = tally.log_scale - exponent if exponent < _VANISHING else -math.inf
 
 
 @hot_kernel
@@ -148,7 +161,7 @@ def _refresh(gaussian: Array, observed: float, weight: float) -> float:
 
 # When and where a Hoeffding leaf splits (Domingos and Hulten 2000), with MOA's constants.
 
-_CONFIDENCE = 1e-7
+_CONFIDENCE = 1e-7  # The delta of the Hoeffding bound.
 _TIE_THRESHOLD = 0.05
 _THRESHOLDS = 10
 _SMALLEST_BRANCH = 0.01
@@ -194,7 +207,9 @@ def _best_threshold(grove: Grove, leaf: int, feature: int) -> tuple[float, float
             low = min(low, grove.gaussians[leaf, label, LOW, feature])
             high = max(high, grove.gaussians[leaf, label, HIGH, feature])
     best = chosen = math.inf
-    for part in range(1, _THRESHOLDS + 1 if low < high else 0):
+    if low >= high:
+        return chosen, best
+    for part in range(1, _THRESHOLDS + 1):
         threshold = low + (high - low) / (_THRESHOLDS + 1) * part
         _divide_at(grove, leaf, feature, threshold)
         entropy = _entropy_after(grove.branches[0], 2)
