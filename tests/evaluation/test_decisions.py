@@ -91,6 +91,12 @@ def test_a_whole_run_is_decided_as_if_it_came_step_by_step(rule, batch):
     np.testing.assert_equal(vars(replayed), vars(decider))
 
 
+def test_balanced_counts_an_assumed_label_until_it_is_corrected():
+    run, stream = made([1, 0, 1, 0, 0], probabilities=[[0.6, 0.4]] * 5, reveal_at=[0, 1, 2, 9, 9])
+    run.told, run.corrected_at = np.array([0, 0, 1, 0, 0]), np.array([3, 9, 9, 9, 9])
+    assert decided(run, stream, "balanced").tolist() == [0, 0, 0, 1, 0]  # Counts of 2 and 1, and then of 1 and 2.
+
+
 def test_deciding_changes_nothing():
     (run, stream), decider = payments(2000), Decider("alerts:0.1", 2, 1)
     decider.observe(run.probabilities)

@@ -9,7 +9,8 @@ from scipy.stats import gmean
 from sklearn import metrics as peer
 
 from driftstudy import UserError
-from driftstudy.evaluation.scoring import period_values, score
+from driftstudy.evaluation.scoring import score
+from driftstudy.metrics.base import Periods
 from driftstudy.metrics.registry import METRICS, find_metric, read_reasons, score_columns
 
 
@@ -44,14 +45,14 @@ def by_scikit_learn(truth, probabilities, positive):
 def test_scores_curves_and_periods_equal_scikit_learn(n_classes, positive):
     truth, probabilities = noisy(5000, n_classes)
     run, stream = made(truth, None, probabilities, n_classes, positive=positive)
-    scores, periods = score(run, stream), period_values(run, stream, METRICS.values(), [0, 300, 1000])
+    scores, periods = score(run, stream), Periods([0, 300, 1000], 5000)
     for name, value in by_scikit_learn(truth, probabilities, positive)[0].items():
         assert scores.values[name] == pytest.approx(value), name
     for name, value in by_scikit_learn(truth[700:800], probabilities[700:800], positive)[0].items():
         assert (scores.curves[name][0][7], scores.curves[name][1][7]) == pytest.approx((799, value)), name
     plain, unfaded = by_scikit_learn(truth[300:1000], probabilities[300:1000], positive)
     for name, value in (plain | unfaded).items():
-        assert periods[name][1] == pytest.approx(value), name
+        assert METRICS[name].by_period(scores.outcome, periods)[1] == pytest.approx(value), name
 
 
 def test_a_class_that_never_occurs_is_left_out_of_the_means():

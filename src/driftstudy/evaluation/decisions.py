@@ -9,6 +9,7 @@ import numpy as np
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.errors import Declined
 from driftstudy.evaluation.run import Run, pack_probabilities, unpack_probabilities
+from driftstudy.streams.clock import Tellings
 from driftstudy.streams.stream import Stream
 
 Rule = str | float  # own, balanced, cost, alerts:SHARE, or a threshold on the positive class.
@@ -99,12 +100,12 @@ class Decider:
         """Takes the labels of rows that it has observed.
 
         Args:
-            corrected: Labels that were told before, and that these replace.
+            corrected: Labels that were told before, and that these replace. `UNLABELLED` is none.
             at: How many rows had been observed when each label came, if not all of them.
         """
         counts = np.add(self.counts, np.bincount(labels, minlength=self.n_classes))
         if corrected is not None:
-            counts -= np.bincount(corrected, minlength=self.n_classes)
+            counts -= np.bincount(corrected[corrected != UNLABELLED], minlength=self.n_classes)
         self.counts = counts.tolist()
         if self.rule == "cost" and len(rows):
             places, waits = rows - (self.rows - len(self.recent)), (self.rows if at is None else at) - rows
@@ -119,11 +120,12 @@ class Decider:
             return run.predictions
         if run.probabilities is None:
             raise Declined(f"`decide: {self.rule}` needs probabilities, but {run.no_probabilities}")
-        rows, labels, at = _told_labels(run, stream)
+        told = run.tellings(stream.y)
+        at = run.bounds[np.searchsorted(run.bounds, told.at, side="right")]  # The end of each one's step.
         if self.rule == "balanced":
             self.observe(run.probabilities)
-            self.tell(rows, labels)
-            return _balanced(run.probabilities, run.predictions, _counts_before(labels, at, stream))
+            self.tell(told.rows, told.labels, told.replaced)
+            return _balanced(run.probabilities, run.predictions, _counts_before(told, at, stream))
         classes = np.empty_like(run.predictions)
         while self.rows < len(stream):
             steps = slice(self.rows, self._end_of_threshold(run.bounds))
@@ -131,7 +133,7 @@ class Decider:
             classes[steps] = self.decide(run.probabilities[steps], run.predictions[steps], costs)
             self.observe(run.probabilities[steps], costs)
             came = slice(*np.searchsorted(at, [steps.start, steps.stop], side="right"))
-            self.tell(rows[came], labels[came], at=at[came])
+            self.tell(told.rows[came], told.labels[came], told.replaced[came], at[came])
         return classes
 
     @property
@@ -193,17 +195,12 @@ def _as_stored(probabilities: Array) -> Array:
     return unpack_probabilities(pack_probabilities(probabilities))
 
 
-def _told_labels(run: Run, stream: Stream) -> tuple[Array, Array, Array]:
-    """In the order told: each label's row, the label, and the end of the step after which it came."""
-    rows = np.flatnonzero(run.reveal_at < len(stream))
-    rows = rows[np.argsort(run.reveal_at[rows], kind="stable")]
-    return rows, stream.y[rows], run.bounds[np.searchsorted(run.bounds, run.reveal_at[rows], side="right")]
-
-
-def _counts_before(labels: Array, at: Array, stream: Stream) -> Array:
+def _counts_before(told: Tellings, at: Array, stream: Stream) -> Array:
     """For each row, how many labels of each class had been told when it was predicted."""
     counts = np.zeros((len(stream) + 1, len(stream.classes)), dtype=np.int32)
-    np.add.at(counts, (at, labels), 1)
+    np.add.at(counts, (at, told.labels), 1)
+    corrects = told.replaced != UNLABELLED
+    np.subtract.at(counts, (at[corrects], told.replaced[corrects]), 1)
     return np.cumsum(counts[:-1], axis=0, dtype=np.int32)
 
 

@@ -1,7 +1,6 @@
 """From a run to its scores. Which rows count depends on the stream and labelling, never on the method."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +12,7 @@ from driftstudy.base.errors import Declined, UserError
 from driftstudy.evaluation.decisions import Rule, decided
 from driftstudy.evaluation.run import Run
 from driftstudy.metrics.balance import common_positive_warning
-from driftstudy.metrics.base import FADING, Metric, Outcome, Periods, Series, Undefined
+from driftstudy.metrics.base import FADING, Metric, Outcome, Series, Undefined
 from driftstudy.metrics.prequential import short_stream_warning
 from driftstudy.metrics.probabilistic import operating_points
 from driftstudy.metrics.registry import METRICS, write_reasons
@@ -96,23 +95,6 @@ def score_rows(
         return None
 
 
-def period_values(
-    run: Run, stream: Stream, metrics: Iterable[Metric], starts: Array, decide: Rule = "own"
-) -> dict[str, Array]:
-    """Each metric in the periods that begin at the offsets `starts` into the scored rows, the first of which is 0.
-
-    A period without a value has NaN. A metric that can have none is left out, and so are all if the run was declined.
-    """
-    values = {}
-    with suppress(Declined):
-        outcome = _outcome(run, stream, decided(run, stream, decide), scored_rows(stream, run.initial_rows), FADING)
-        periods = Periods(starts, len(outcome.rows))
-        for metric in metrics:
-            with suppress(Undefined):
-                values[metric.name] = metric.by_period(outcome, periods)
-    return values
-
-
 def scored_rows(stream: Stream, initial_rows: int) -> Array:
     """A row that a production model did not answer is scored for no method, so that all meet the same rows."""
     scored = stream.y != UNLABELLED
@@ -185,7 +167,9 @@ def _scored_days(stream: Stream, rows: Array) -> float | None:
 def _labelled_rows(run: Run, stream: Stream) -> Array:
     arrived = run.reveal_at < len(stream)
     if stream.times is not None and stream.arrival_times is not None:
-        arrived &= stream.arrival_times <= stream.times[-1]  # `arrival` puts any later label at the last row.
+        came = stream.arrival_times <= stream.times[-1]  # `arrival` puts any later label at the last row.
+        assumed = run.told is not None and run.reveal_at < stream.arrival
+        arrived &= came | assumed
     return np.flatnonzero(arrived)
 
 
