@@ -1,34 +1,58 @@
-"""comparison.csv: each published figure beside ours."""
+"""comparison.csv: each published figure beside ours, and whether the study's limits on their differences are met."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from driftstudy.metrics.registry import DEFAULT_METRIC
 from driftstudy.reporting.results import Results
-from driftstudy.study.schema.outputs import Limit
+from driftstudy.study.schema.outputs import Limit, Selection
 
-_KEYS = ["table", "stream", "labels", "method", "sweep", "setting", "metric"]
-COLUMNS = [*_KEYS, "published", "ours", "low", "high", "difference", "rule", "tolerance", "agreement"]
+CELL = ["stream", "labels", "method", "sweep", "setting", "metric"]
+COLUMNS = ["table", *CELL, "published", "ours", "low", "high", "difference", "rule", "tolerance", "agreement"]
+SPEED = "rows_per_second"
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A limit, the compared cells that it covers, and its measure over them."""
+
+    limit: Limit
+    cells: pd.DataFrame
+    value: float
+
+    @property
+    def missed(self) -> bool:
+        return abs(self.value) > self.limit.limit
+
+    @property
+    def outcome(self) -> str:
+        if self.cells.empty:
+            return "not run"
+        return "missed" if self.missed else "met"
 
 
 def compare(results: Results) -> pd.DataFrame:
     """`ours` averages the replicates, and `low` and `high` are their range. Blank published labels match all."""
-    published = results.published["scores"]
-    methods, streams = set(results.scores["method"]), {*results.streams, *results.omitted_streams}
-    published = published[published["method"].isin(methods) & published["stream"].isin(streams)]
-    if published.empty or not results.study.published:
+    published, keys = results.published["scores"], results.study.published
+    if published.empty or not keys:
         return pd.DataFrame(columns=COLUMNS)
     scores = pd.concat([results.scores.assign(sweep="", setting=""), results.sweeps])
-    scores = scores.assign(rows_per_second=rows_per_second(results, scores), setting=scores["setting"].map(_canonical))
+    scores = scores.assign(rows_per_second=rows_per_second(results, scores), setting=scores["setting"].map(canonical))
     runs = dict(list(scores.groupby(["stream", "method", "sweep", "setting"])))
-    rows = []
-    for cell in published.to_dict("records"):
+    cells = [published[published["stream"].isin([*results.streams, *results.omitted_streams])]]
+    for reading, method in keys.readings.items():
+        ran = cells[0]["stream"].isin(scores.loc[scores["method"] == reading, "stream"])
+        cells.append(cells[0][ran & (cells[0]["method"] == method) & (cells[0]["sweep"] == "")].assign(method=reading))
+    published, rows = pd.concat(cells), []
+    for cell in published[published["method"].isin(results.scores["method"])].to_dict("records"):
         cell["metric"] = cell["metric"] or DEFAULT_METRIC
-        found = runs.get((cell["stream"], cell["method"], cell["sweep"], _canonical(cell["setting"])), scores[:0])
-        values = found[cell["metric"]][(found["labels"] == cell["labels"]) | (not cell["labels"])].dropna()
-        ours = values.agg(results.study.published.average) if len(values) else math.nan
+        found = runs.get((cell["stream"], cell["method"], cell["sweep"], canonical(cell["setting"])), scores[:0])
+        values = found[cell["metric"]]
+        values = (values[found["labels"] == cell["labels"]] if cell["labels"] else values).dropna()
+        ours = values.agg(keys.average) if len(values) else math.nan
         cell |= {"ours": ours, "low": values.min(), "high": values.max(), "difference": ours - cell["published"]}
         omitted = cell["stream"] in results.omitted_streams
         rows.append(cell | {"agreement": "omitted" if omitted else _agreement(cell)})
@@ -40,18 +64,36 @@ def rows_per_second(results: Results, scores: pd.DataFrame) -> pd.Series:
     return scores["stream"].map(lambda name: results.streams[name].rows) / scores["seconds"].clip(lower=1e-6)
 
 
-def measure_limit(results: Results, comparison: pd.DataFrame, limit: Limit) -> tuple[int, float]:
-    """The number of cells that a limit covers, and its measure over them."""
-    cells = results.select(limit)[["stream", "labels", "method"]].drop_duplicates()
-    compared = comparison[comparison["table"].isin(limit.tables or comparison["table"])].dropna(subset="ours")
-    differences = pd.concat(
-        [
-            compared.merge(cells)["difference"],
-            compared[compared["labels"] == ""].merge(cells[["stream", "method"]].drop_duplicates())["difference"],
-        ]
-    )
-    value = differences.abs().mean() if limit.measure == "mean_absolute_difference" else differences.mean()
-    return len(differences), float(value)
+def measure_limits(results: Results, comparison: pd.DataFrame) -> list[Measured]:
+    measured = []
+    for limit in results.study.published.limits if results.study.published else []:
+        cells = comparison if limit.methods else own_cells(results, comparison)
+        cells = chosen_cells(results, cells.dropna(subset="ours"), limit, limit.tables)
+        differences = cells["difference"].abs() if limit.measure == "mean_absolute_difference" else cells["difference"]
+        measured.append(Measured(limit, cells, float(differences.mean())))
+    return measured
+
+
+def chosen_cells(results: Results, cells: pd.DataFrame, selection: Selection, tables: list[str] | None) -> pd.DataFrame:
+    """Those of the published `tables` whose runs the selection takes."""
+    runs = results.select(selection)[["stream", "labels", "method"]]
+    taken = {*runs.itertuples(index=False, name=None), *runs.assign(labels="").itertuples(index=False, name=None)}
+    keys = cells[["stream", "labels", "method"]].itertuples(index=False, name=None)
+    cells = cells.loc[[key in taken for key in keys]]
+    return cells[cells["table"].isin(tables)] if tables else cells
+
+
+def own_cells(results: Results, cells: pd.DataFrame) -> pd.DataFrame:
+    """Without those of other readings of a method."""
+    return cells[~cells["method"].isin(list(results.study.published.readings if results.study.published else []))]
+
+
+def canonical(setting: str) -> str:
+    """The same text for 1 and 1.0."""
+    try:
+        return repr(float(setting))
+    except ValueError:
+        return setting
 
 
 def _agreement(cell: dict[str, Any]) -> str:
@@ -67,10 +109,3 @@ def _agreement(cell: dict[str, Any]) -> str:
     else:
         agrees = abs(cell["difference"]) <= tolerance
     return "agrees" if agrees else "miss"
-
-
-def _canonical(setting: str) -> str:
-    try:
-        return repr(float(setting))
-    except ValueError:
-        return setting

@@ -1,31 +1,36 @@
-"""All that a reader must be told about some scores, in sentences."""
+"""All that a reader must be told about some scores, in sentences that state a fact and give no advice.
+
+A caveat is worded for the whole study, whichever of its rows call for it, so that a document can give it once.
+"""
 
 from collections import defaultdict
+from functools import cache
 
 import pandas as pd
 
 from driftstudy.metrics.balance import common_positive_warning
 from driftstudy.metrics.base import Metric
-from driftstudy.metrics.prequential import short_stream_warning
+from driftstudy.metrics.prequential import MOST_WEIGHT_OF_FIRST_TENTH, weight_of_start
 from driftstudy.metrics.registry import read_reasons
-from driftstudy.reporting.results import Results, in_order
-from driftstudy.reporting.wording import capitalised, listing, settings_text
+from driftstudy.reporting.results import Results
+from driftstudy.reporting.wording import capitalised, listing, rule_notes, settings_text
 from driftstudy.study.schema.outputs import Selection
 
-ARCHIVED = "Made from archived scores."
+FEW_STREAMS = 3  # More that share the usual positive class are called "the rest".
 
 
 def caveats(results: Results, selection: Selection, rows: pd.DataFrame, metric: Metric | None = None) -> list[str]:
     notes = [*stream_caveats(results, selection, rows), *run_caveats(results, rows)]
-    notes += metric_caveats(results, rows, metric) if metric else []
-    return notes + [ARCHIVED] * bool(results.provenance.get("from_archive"))
+    return [*notes, *metric_caveats(results, rows, metric)] if metric else notes
 
 
 def stream_caveats(results: Results, selection: Selection, rows: pd.DataFrame) -> list[str]:
-    omitted = ", ".join(results.stream_title(name) for name in results.omitted(selection))
-    streams = (results.streams[name] for name in rows["stream"].unique())
-    notes = [f"{stream.title}. {stream.note}" for stream in streams if stream.note]
-    return [f"Omitted, as the data were not available: {omitted}."] * bool(omitted) + notes
+    omitted = map(results.stream_title, results.omitted(selection))
+    notes = [f"Omitted, as the data were not available: {title}." for title in omitted]
+    for note in dict.fromkeys(results.streams[name].note for name in rows["stream"].unique()):
+        if note:
+            notes.append(f"{listing(facts.title for facts in results.streams.values() if facts.note == note)}. {note}")
+    return notes
 
 
 def run_caveats(results: Results, rows: pd.DataFrame) -> list[str]:
@@ -33,68 +38,71 @@ def run_caveats(results: Results, rows: pd.DataFrame) -> list[str]:
     declined = rows[rows["declined"] != ""].drop_duplicates(["method", "declined"])
     notes = [f"{results.method_title(r.method)} declined: {r.declined.rstrip('.')}." for r in declined.itertuples()]
     for reason in dict.fromkeys(absent.values()):
-        notes.append(
-            f"Omitted, as {reason}: {listing(results.method_title(m) for m in absent if absent[m] == reason)}."
+        titles = listing(results.method_title(method) for method in absent if absent[method] == reason)
+        notes.append(f"Omitted, as {reason}: {titles}.")
+    every = _whole(results, rows)
+    for caveat in filter(None, rows["caveat"].unique()):
+        warned = every[every["caveat"] == caveat]
+        who = listing(
+            f"{results.method_title(method)} ({len(runs)} of {(every['method'] == method).sum()} runs)"
+            for method, runs in warned.groupby("method", sort=False)
         )
-    warned = defaultdict(list)
-    for (method, caveat), runs in rows[rows["caveat"] != ""].groupby(["method", "caveat"], sort=False):
-        warned[listing(map(results.stream_title, runs["stream"])), caveat].append(results.method_title(method))
-    notes += [f"{listing(who)} warned on {where}: {caveat.rstrip('.')}." for (where, caveat), who in warned.items()]
-    tuned = [method.name for method in results.ran.methods if method.tune and (rows["method"] == method.name).any()]
-    if tuned and results.ran.tuning.oracle:
-        names = ", ".join(map(results.method_title, tuned))
-        notes.append(f"Tuned with an oracle, which scores trials on hidden labels too: {names}.")
+        where = listing(map(results.stream_title, warned["stream"]))
+        notes.append(f"{who} warned on {where}{', in the sweeps' if 'sweep' in rows else ''}: {caveat.rstrip('.')}.")
+    tuned = [method.name for method in results.ran.methods if method.tune]
+    if results.ran.tuning.oracle and rows["method"].isin(tuned).any():
+        notes.append("Tuned methods were tuned with an oracle, which scores trials on hidden labels too.")
     return notes
 
 
 def metric_caveats(results: Results, rows: pd.DataFrame, metric: Metric) -> list[str]:
-    notes = empty_cells(results, rows, metric)
-    scored = rows.dropna(subset=metric.name)
+    notes, scored = empty_cells(results, rows, metric), rows.dropna(subset=metric.name)
     if metric.of_positive and len(scored):
-        notes += positive_classes(results, in_order(scored, "stream"))
+        notes += positive_classes(results, list(scored["stream"].unique()))
+    if "sweep" not in rows or all(results.sweep(name).parameter != "decide" for name in rows["sweep"].unique()):
+        notes += rule_notes(results, scored["method"], metric)
     if metric.faded:
-        fewest = scored.groupby("stream", sort=False)["rows"].min().items()
-        short = (short_stream_warning(results.stream_title(name), int(n), results.ran.fading) for name, n in fewest)
-        notes += filter(None, short)
+        notes += _short_streams(results, set(scored["stream"]))
     return notes
 
 
 def empty_cells(results: Results, rows: pd.DataFrame, metric: Metric) -> list[str]:
     """Why runs that were not declined have no value."""
     if metric.name not in results.recorded:
-        return [f"{capitalised(metric.title)} was not recorded in these results. Run the study afresh to get it."]
-    empty = rows[rows[metric.name].isna() & (rows["declined"] == "")].reset_index(drop=True)
-    reasons = empty["undefined"].map(lambda text: read_reasons(text).get(metric.name, metric.undefined))
-    notes = []
-    for reason, runs in empty.groupby(reasons, sort=False):
-        methods, streams = (
-            "" if set(runs[column]) == set(rows[column]) else f" {word} {listing(map(title, runs[column]))}"
-            for column, word, title in (("method", "for", results.method_title), ("stream", "on", results.stream_title))
-        )
-        notes.append(f"Empty cells of {metric.title}{methods}{streams}: {str(reason).rstrip('.')}.")
+        return [f"{capitalised(metric.title)} was not recorded in these results."]
+    every, shown, notes = _whole(results, rows), set(_empty(rows, metric)["reason"]), []
+    for reason, runs in _empty(every, metric).groupby("reason", sort=False):
+        place = ""
+        if set(runs["method"]) != set(every["method"]):
+            place += f" for {listing(map(results.method_title, runs['method']))}"
+        if set(runs["stream"]) != set(every["stream"]):
+            place += f" on {listing(map(results.stream_title, runs['stream']))}"
+        if reason in shown:
+            notes.append(f"Empty cells of {metric.title}{place}: {str(reason).rstrip('.')}.")
     return notes
 
 
 def positive_classes(results: Results, names: list[str]) -> list[str]:
-    """Which class each stream's score speaks of, with a warning where that is a very common one."""
-    streams, titles = [results.streams[name] for name in names], defaultdict(list)
-    for stream in streams:
-        subject = (
-            "averaged over the classes" if stream.positive is None else f"of the positive class '{stream.positive}'"
+    """Which class each stream's score speaks of, with a warning where that of one of `names` is a very common one."""
+    titles = defaultdict(list)
+    for stream in results.streams.values():
+        averaged = stream.positive is None
+        titles["averaged over the classes" if averaged else f"of the positive class '{stream.positive}'"].append(
+            stream.title
         )
-        titles[subject].append(stream.title)
     usual, *others = sorted(titles, key=lambda subject: -len(titles[subject]))
-    parts = [f"{subject} on {listing(titles[subject], most=len(streams))}" for subject in others]
-    notes = [f"Scores are {'; '.join(parts)}; and {usual} on the rest." if others else f"Scores are {usual}."]
-    if others and len(titles[usual]) <= 3:
-        notes = [f"Scores are {usual} on {listing(titles[usual])}; {'; '.join(parts)}."]
-    for stream in streams:
+    parts = "; ".join(f"{subject} on {listing(titles[subject], len(titles[subject]))}" for subject in others)
+    if not others:
+        notes = [f"Scores are {usual}."]
+    elif len(titles[usual]) <= FEW_STREAMS:
+        notes = [f"Scores are {usual} on {listing(titles[usual])}; {parts}."]
+    else:
+        notes = [f"Scores are {parts}; and {usual} on the rest."]
+    for stream in (results.streams[name] for name in names):
         if stream.class_counts and stream.positive is not None:
             counts = [stream.class_counts.get(name, 0) for name in stream.classes]
-            warning = common_positive_warning(
-                stream.title, stream.classes, counts, stream.classes.index(stream.positive)
-            )
-            notes += [warning] if warning else []
+            positive = stream.classes.index(stream.positive)
+            notes += filter(None, [common_positive_warning(stream.title, stream.classes, counts, positive)])
     return notes
 
 
@@ -103,7 +111,30 @@ def sweep_notes(results: Results, sweeps: list[str]) -> list[str]:
     return [f"The sweep ran with {text}." for text in changed if text]
 
 
-def imbalance(results: Results) -> list[str]:
-    rare = [facts for facts in results.streams.values() if facts.imbalanced]
-    shares = listing(f"{max(facts.shares.values()):.1%} on {facts.title}" for facts in rare)
-    return [f"Accuracy overlooks rare classes: always answering the commonest class scores {shares}."] * bool(rare)
+def _whole(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    """The table that the rows were chosen from."""
+    return results.sweeps if "sweep" in rows else results.scores
+
+
+def _empty(rows: pd.DataFrame, metric: Metric) -> pd.DataFrame:
+    empty = rows[rows[metric.name].isna() & (rows["declined"] == "")]
+    return empty.assign(reason=[read_reasons(text).get(metric.name, metric.undefined) for text in empty["undefined"]])
+
+
+def _short_streams(results: Results, shown: set[str]) -> list[str]:
+    fading, short = results.ran.fading, {}
+    for name, rows in results.scores.groupby("stream", sort=False)["rows"].min().dropna().astype(int).items():
+        weight = _weight_of_first_tenth(rows, fading) if rows else 0
+        if weight > MOST_WEIGHT_OF_FIRST_TENTH:
+            short[name] = f"{weight:.0%} on {results.stream_title(name)} ({rows:,} scored rows)"
+    if not shown & set(short):
+        return []
+    return [
+        f"Some streams are short for a fading factor of {fading:g}. The first tenth of the rows makes up this much of "
+        f"a prequential score: {listing(short.values())}."
+    ]
+
+
+@cache
+def _weight_of_first_tenth(rows: int, fading: float) -> float:
+    return weight_of_start(rows, max(rows // 10, 1), fading)

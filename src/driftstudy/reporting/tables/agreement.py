@@ -1,144 +1,164 @@
 """Tables that compare the study with published figures and claims."""
 
+from collections import defaultdict
+from typing import NamedTuple
+
 import pandas as pd
 
-from driftstudy.reporting.agreement import measure_limit
-from driftstudy.reporting.caveats import ARCHIVED, caveats, stream_caveats
+from driftstudy.reporting import replication
+from driftstudy.reporting.agreement import measure_limits
+from driftstudy.reporting.caveats import caveats, stream_caveats
 from driftstudy.reporting.claims import claim_caveats
+from driftstudy.reporting.replication import CHAOTIC, compared_cells
 from driftstudy.reporting.results import EVERYTHING, Results
-from driftstudy.reporting.tables.scores import CHAOTIC
 from driftstudy.reporting.tables.table import Table
+from driftstudy.reporting.wording import NOTHING, capitalised
+from driftstudy.study.schema.outputs import Claim
+
+DEPENDS = "depends on the reading"
+_RULES = {"below": "below {:g}", "range": "range ± {:g}"}
+
+
+class Reading(NamedTuple):
+    claim: Claim
+    verdict: str
+    evidence: str
+
+
+def claim_id(number: int) -> str:
+    return f"claim-{number}"
+
+
+def claims_with_readings(results: Results) -> list[list[Reading]]:
+    """Each claim's readings, in the study's order."""
+    if not results.study.claims:
+        return []
+    readings = defaultdict(list)
+    for claim, row in zip(results.study.claims, results.read("verdicts").itertuples(), strict=True):
+        readings[claim.claim].append(Reading(claim, row.verdict, row.evidence))
+    return list(readings.values())
+
+
+def claims_table(results: Results) -> Table:
+    """A line for each claim. It has one verdict only if all of its readings agree."""
+    rows, links = [], []
+    for number, readings in enumerate(claims_with_readings(results), 1):
+        by_verdict = defaultdict(list)
+        for claim, verdict, _ in readings:
+            by_verdict[verdict].append(claim.reading or "as stated")
+        verdict = readings[0].verdict if len(by_verdict) == 1 else DEPENDS
+        detail = ""
+        if verdict == DEPENDS:
+            detail = " ".join(f"{capitalised(key)}: {'; '.join(names)}." for key, names in by_verdict.items())
+        elif any(reading.claim.reading for reading in readings):
+            detail = f"{capitalised('; '.join(by_verdict[verdict]))}."
+        text = readings[0].claim.claim
+        links.append((len(rows), 0, claim_id(number)))
+        rows.append([str(number), f"Our own question: {text}" if readings[0].claim.ours else text, verdict, detail])
+    header = ["No.", "Claim", "Verdict", "Readings"]
+    if not any(row[-1] for row in rows):
+        header, rows = header[:-1], [row[:-1] for row in rows]
+    caption = "Verdicts, computed from the scores. A test that separates nothing is inconclusive, whoever leads."
+    best = [(i, 2) for i in range(len(rows))]
+    return Table(caption, header, rows, "verdicts", best=best, text_columns=len(header), links=links)
+
+
+def verdicts_table(results: Results) -> Table:
+    """Every reading with its evidence, which the documents give as paragraphs."""
+    rows = [
+        [f"{claim.claim} ({claim.reading})" if claim.reading else claim.claim, verdict, evidence]
+        for readings in claims_with_readings(results)
+        for claim, verdict, evidence in readings
+    ]
+    notes = [note for claim in results.study.claims for note in claim_caveats(results, claim)]
+    caption, header = "Verdicts, computed from the scores.", ["Claim", "Verdict", "Evidence"]
+    return Table(caption, header, rows, "verdicts", notes, text_columns=3, trivial=True)
 
 
 def agreement_table(results: Results) -> Table:
-    comparison = results.read("comparison")
-    compared = comparison[comparison["metric"] != "rows_per_second"].dropna(subset="ours")
-    rows = []
-    for (table, method), cells in compared.groupby(["table", "method"], sort=False):
-        marked, gaps = cells[cells["tolerance"].notna()], cells["difference"].abs()
-        figures = (cells["published"].mean(), cells["ours"].mean(), gaps.mean(), gaps.max())
-        within = f"{(marked['agreement'] == 'agrees').sum()} of {len(marked)}" if len(marked) else "–"
-        marks = within, str(_unmarked_misses(cells).sum())
-        rows.append([table, results.method_title(method), str(len(cells)), *(f"{x:.2f}" for x in figures), *marks])
-    header = ["Table", "Method", "Cells", "Published", "Ours", "Mean |difference|", "Largest"]
-    caption = f"Agreement with {_citation(results)}: means over the cells that both have. comparison.csv lists each."
-    if compared["tolerance"].isna().all():
-        rows = [row[:-2] for row in rows]
-    else:
-        header += ["Within tolerance", "Other misses"]
-        caption += f" Other misses have no pass mark, and differ by more than {CHAOTIC:g}."
-    return Table(caption, header, rows, "comparison", _notes(results, comparison), text_columns=2, grouped=True)
+    cells = compared_cells(results)
+    gaps = cells["difference"].abs().groupby([cells["method"], cells["table"]]).mean()
+    tables, methods = list(cells["table"].unique()), set(cells["method"])
+    rows = [
+        [
+            results.method_title(method.name),
+            *(f"{gaps[method.name, table]:.2f}" if (method.name, table) in gaps else NOTHING for table in tables),
+        ]
+        for method in results.study.methods
+        if method.name in methods
+    ]
+    caption = "Mean absolute difference from the published scores, by published table. comparison.csv lists each cell."
+    header = ["Method", *(table or "All" for table in tables)]
+    return Table(caption, header, rows, "comparison", _notes(results, cells))
 
 
 def limits_table(results: Results) -> Table:
-    comparison, rows = results.read("comparison"), []
-    for limit in results.study.published.limits if results.study.published else []:
-        cells, value = measure_limit(results, comparison, limit)
-        outcome = "not run" if not cells else "met" if abs(value) <= limit.limit else "missed"
-        rows.append(
-            [
-                limit.title,
-                limit.measure.replace("_", " "),
-                str(cells),
-                f"{value:.2f}",
-                f"{limit.limit:g}",
-                outcome,
-            ]
-        )
-    header = ["Comparison", "Measure", "Cells", "Ours", "Limit", "Outcome"]
-    missed = [(i, 5) for i, row in enumerate(rows) if row[-1] == "missed"]
+    cells = compared_cells(results)
+    measured = measure_limits(results, cells)
+    rows = [
+        [
+            limit.limit.title,
+            limit.limit.measure.replace("_", " "),
+            str(len(limit.cells)),
+            f"{limit.value:.2f}" if len(limit.cells) else NOTHING,
+            f"{limit.limit.limit:g}",
+            limit.outcome,
+        ]
+        for limit in measured
+    ]
     return Table(
-        "Limits on the difference from the published figures.",
-        header,
+        "Limits on the difference from the published scores.",
+        ["Comparison", "Measure", "Cells", "Ours", "Limit", "Outcome"],
         rows,
         "comparison",
-        _notes(results, comparison),
-        missed,
-        2,
+        _notes(results, cells),
+        best=[(i, 5) for i, limit in enumerate(measured) if limit.missed],
+        text_columns=2,
+        misses=replication.misses(results, cells.assign(missed=False)),
     )
 
 
 def cells_table(results: Results) -> Table:
     """Every cell of the published tables that have pass marks."""
-    comparison, rows = results.read("comparison"), []
-    marked = comparison[comparison["table"].isin(comparison.dropna(subset="tolerance")["table"])]
-    marked = marked.assign(agreement=marked["agreement"].mask(_unmarked_misses(marked), "miss"))
-    for cell in marked.itertuples():
+    cells, rows = compared_cells(results), []
+    cells = cells[cells["table"].isin(cells.dropna(subset="tolerance")["table"])]
+    for cell in cells.itertuples():
         extent = f" ({cell.low:.1f}–{cell.high:.1f})" if cell.high - cell.low > CHAOTIC else ""
-        ours = ["–", "–"] if pd.isna(cell.ours) else [f"{cell.ours:.2f}{extent}", f"{cell.difference:+.2f}"]
-        rule = {"below": "below {:g}", "range": "range ± {:g}"}.get(cell.rule, "± {:g}")
-        mark = "–" if pd.isna(cell.tolerance) else rule.format(cell.tolerance)
-        method = results.method_title(cell.method) + (f", {cell.setting}" if cell.setting else "")
-        rows.append(
-            [
-                cell.table,
-                results.stream_title(cell.stream),
-                method,
-                f"{cell.published:.2f}",
-                *ours,
-                mark,
-                cell.agreement,
-            ]
-        )
-    header = ["Table", "Stream", "Method", "Published", "Ours", "Difference", "Pass mark", "Outcome"]
+        mark = NOTHING if pd.isna(cell.tolerance) else _RULES.get(cell.rule, "± {:g}").format(cell.tolerance)
+        method = ", ".join(filter(None, [results.method_title(cell.method), cell.setting]))
+        figures = [f"{cell.published:.2f}", f"{cell.ours:.2f}{extent}", f"{cell.difference:+.2f}", mark]
+        outcome = "miss" if cell.missed else cell.agreement
+        rows.append([cell.table, results.stream_title(cell.stream), method, *figures, outcome])
     caption = (
-        f"Each figure of {_citation(results)} beside ours, with our range over replicates where it exceeds "
-        f"{CHAOTIC:g}. A cell with no pass mark is a miss if it differs by more than that."
+        f"Each published score beside ours, with our range over replicates where it exceeds {CHAOTIC:g}. A cell with "
+        "no pass mark is a miss if it differs by more than that."
     )
-    missed = [(i, 7) for i, row in enumerate(rows) if row[-1] == "miss"]
-    return Table(caption, header, rows, "comparison", _notes(results, comparison), missed, 3, grouped=True)
+    return Table(
+        caption,
+        ["Table", "Stream", "Method", "Published", "Ours", "Difference", "Pass mark", "Outcome"],
+        rows,
+        "comparison",
+        _notes(results, cells),
+        best=[(i, 7) for i, missed in enumerate(cells["missed"]) if missed],
+        text_columns=3,
+        grouped=True,
+        misses=replication.misses(results, cells),
+    )
 
 
 def rank_agreement_table(results: Results) -> Table:
-    published, rows = results.published["ranks"], []
-    both = published.merge(results.read("ranks").dropna(subset="rank")) if len(published) else published
-    for (name, metric), ranks in both.groupby(["set", "metric"], sort=False):
+    rows = []
+    for (name, metric), ranks in replication.published_ranks(results).groupby(["set", "metric"], sort=False):
         same = (ranks["rank"] == ranks["published"]).groupby(ranks["group"]).all()
-        pairs = ranks.merge(ranks, on="group").query("method_x < method_y")
-        alike = (pairs["rank_x"] - pairs["rank_y"]).clip(-1, 1) == (pairs["published_x"] - pairs["published_y"]).clip(
-            -1, 1
-        )
-        rows.append([name, metric, f"{same.sum()} of {len(same)}", f"{alike.mean():.0%}"])
+        alike = replication.rank_pairs(ranks).mean()
+        rows.append([name, results.metric(metric).title, f"{same.sum()} of {len(same)}", f"{alike:.0%}"])
     caption = "Agreement with the published ranks: identical rows, and pairs of methods ordered or tied alike."
+    header = ["Set", "Metric", "Identical rows", "Pairs alike"]
     notes = stream_caveats(results, EVERYTHING, results.scores)
-    return Table(
-        caption,
-        ["Set", "Metric", "Identical rows", "Pairs alike"],
-        rows,
-        "comparison",
-        notes,
-        text_columns=2,
-        grouped=True,
-    )
+    return Table(caption, header, rows, "comparison", notes, text_columns=2, grouped=True)
 
 
-def verdicts_table(results: Results) -> Table:
-    """Claims share caveats, so each stands once below, and a claim cites its own by letter."""
-    cited = [claim_caveats(results, claim) for claim in results.study.claims]
-    distinct = dict.fromkeys(note for notes in cited for note in notes)
-    marks = {note: chr(ord("a") + index % 26) * (1 + index // 26) for index, note in enumerate(distinct)}
-    rows = [
-        [row.claim, row.verdict, row.evidence + f" Caveats: {', '.join(marks[note] for note in notes)}." * bool(notes)]
-        for row, notes in zip(results.read("verdicts").itertuples(), cited, strict=True)
-    ]
-    notes = [f"({mark}) {note}" for note, mark in marks.items()]
-    notes += [ARCHIVED] * bool(results.provenance.get("from_archive"))
-    caption = (
-        "Verdicts, computed from the scores. A block is a stream, with its labellings and replicates averaged. A test "
-        "that separates nothing is inconclusive, whoever leads."
-    )
-    return Table(caption, ["Claim", "Verdict", "Evidence"], rows, "verdicts", notes, text_columns=3)
-
-
-def _unmarked_misses(cells: pd.DataFrame) -> pd.Series:
-    return cells["tolerance"].isna() & (cells["difference"].abs() > CHAOTIC)
-
-
-def _citation(results: Results) -> str:
-    return results.study.published.citation if results.study.published else ""
-
-
-def _notes(results: Results, comparison: pd.DataFrame) -> list[str]:
+def _notes(results: Results, cells: pd.DataFrame) -> list[str]:
     scores = results.scores
-    compared = scores[scores["stream"].isin(comparison["stream"]) & scores["method"].isin(comparison["method"])]
-    return caveats(results, EVERYTHING.narrowed(stream=list(comparison["stream"].unique())), compared)
+    compared = scores[scores["stream"].isin(cells["stream"]) & scores["method"].isin(cells["method"])]
+    return caveats(results, EVERYTHING.narrowed(stream=list(results.published["scores"]["stream"].unique())), compared)

@@ -3,54 +3,58 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 from pathlib import Path
 
 from driftstudy.base.files import slug
 from driftstudy.reporting.csv_files import guard
-from driftstudy.reporting.tables.table import Table, is_number
+from driftstudy.reporting.tables.table import GAP, PROSE, Cell, Line, Sheet, Table, is_number
 
-ROWS_PER_FLOAT = 40  # A longer table would run off the page, and booktabs alone cannot break one.
-PROSE = 45  # A column with longer cells wraps.
+LINES_PER_FLOAT = 48  # A longer table would run off the page, and booktabs alone cannot break one.
+ONE_COLUMN, TWO_COLUMNS = 62, 112  # The characters that fit across a journal's column, and across its page.
+_LEAST_PROSE_SHARE = 0.3
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", '"': r"\texttt{\char34}", "`": r"\textasciigrave{}"},
     **{"[": "{[}", "]": "{]}", "*": "{*}", "±": r"$\pm$", "→": r"$\rightarrow$", "–": r"\textendash{}"},
+    **{"†": r"\dag{}", "“": "``", "”": "''", "\u2019": "'", "×": r"$\times$", "—": r"\textemdash{}"},
 }
+# Without graphicx a table keeps its size, so that booktabs alone is enough.
+_FIT = r"\providecommand{\resizebox}[3]{#3}\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
 
 def write_table(table: Table, folder: Path, latex_titles: Mapping[str, str]) -> None:
     stem = slug(table.name)
     with (folder / f"{stem}.csv").open("w", encoding="utf-8", newline="") as file:
-        notes = [[f"Note: {note}", *[""] * (len(table.header) - 1)] for note in table.notes]
-        rows = ([guard(cell) for cell in row] for row in [table.header, *table.rows, *notes])
-        csv.writer(file, lineterminator="\n").writerows(rows)
+        csv.writer(file, lineterminator="\n").writerows([guard(cell) for cell in row] for row in _csv_rows(table))
     (folder / f"{stem}.md").write_text(markdown(table), encoding="utf-8")
     (folder / f"{stem}.tex").write_text(latex(table, latex_titles), encoding="utf-8")
 
 
+def _csv_rows(table: Table) -> list[list[str]]:
+    """Published figures follow ours, in columns of their own."""
+    published = {(row, column): text for row, column, text in table.published}
+    columns = sorted({column for _, column in published})
+    header = [*table.header, *(f"{table.header[j]} (published)" for j in columns)]
+    rows = [[*row, *(published.get((i, j), "") for j in columns)] for i, row in enumerate(table.rows)]
+    return [header, *rows, *([f"Note: {note}", *[""] * (len(header) - 1)] for note in table.remarks())]
+
+
 def markdown(table: Table) -> str:
-    def line(cells: list[str]) -> str:
+    def row(cells: list[str]) -> str:
         return f"| {' | '.join(cells)} |"
 
+    def cell_text(cell: Cell) -> str:
+        ours = f"**{markdown_text(cell.text)}**" if cell.best else markdown_text(cell.text)
+        return f"{ours} \\[{markdown_text(cell.published)}\\]" if cell.published else ours
+
     alignment = ["---" if column < table.text_columns else "--:" for column in range(len(table.header))]
-    rows = [
-        line(
-            [
-                f"**{markdown_text(cell)}**" if (i, j) in table.best else markdown_text(cell)
-                for j, cell in enumerate(row)
-            ]
-        )
-        for i, row in enumerate(table.shown_rows())
-    ]
-    body = "\n".join([line([markdown_text(cell) for cell in table.header]), line(alignment), *rows])
-    notes = (f"Note: {markdown_text(note)}" for note in table.notes)
-    return (
-        "\n\n".join([markdown_text(f"Table {table.name}. " * is_number(table.name) + table.caption), body, *notes])
-        + "\n"
-    )
+    rows = [row([cell_text(cell) for cell in line.cells]) for line in table.lines()]
+    body = "\n".join([row([markdown_text(cell) for cell in table.header]), row(alignment), *rows])
+    caption = f"Table {table.name}. {table.caption}" if is_number(table.name) else table.caption
+    return "\n\n".join([markdown_text(caption), body, *(f"Note: {markdown_text(n)}" for n in table.remarks())]) + "\n"
 
 
 def markdown_text(text: str) -> str:
@@ -59,37 +63,100 @@ def markdown_text(text: str) -> str:
 
 
 def latex(table: Table, titles: Mapping[str, str]) -> str:
-    """One float per `ROWS_PER_FLOAT` rows. It needs only the booktabs package, and leaves the size to the document."""
+    """Floats to paste into a document of one or two columns. The notes precede them, as comments for the author."""
+    sheets = table.sheets(TWO_COLUMNS)
+    narrow = all(sheet.width <= ONE_COLUMN for sheet in sheets)
+    opening, closing = (r"\begin{table}[htbp]", r"\end{table}") if narrow else (r"\begin{table*}[tp]", r"\end{table*}")
+    notes = [f"% Note: {latex_text(note)}\n" for note in table.remarks()]
+    floats = (f"{opening}\n{body}\n{closing}\n" for body in latex_floats(table, sheets, titles))
+    return "".join(notes) + "\n".join(floats)
 
-    def cell_text(cell: str) -> str:
-        return titles.get(cell) or latex_text(cell)
 
-    widths = table.widths()
-    prose = sum(width for width in widths if width > PROSE)
-    columns = "".join(
-        rf"p{{{0.65 * width / prose:.2f}\linewidth}}" if width > PROSE else "l" if index < table.text_columns else "r"
-        for index, width in enumerate(widths)
-    )
-    floats, shown = [], table.shown_rows()
-    for start in range(0, len(table.rows), ROWS_PER_FLOAT):
-        caption = latex_text(table.caption) + (" (continued)" if start else "")
-        lines = [r"\begin{table}[htbp]", r"\centering", rf"\caption{{{caption}}}"]
-        lines += [rf"\label{{tab:{slug(table.name)}}}"] * (not start)
-        lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", " & ".join(map(cell_text, table.header)) + r" \\"]
-        for i in range(start, min(start + ROWS_PER_FLOAT, len(table.rows))):
-            cells = [cell_text(cell) for cell in (table.rows if i == start else shown)[i]]
-            cells = [rf"\textbf{{{cell}}}" if (i, j) in table.best else cell for j, cell in enumerate(cells)]
-            lines += [r"\midrule"] * (i == start or table.ruled(i)) + [" & ".join(cells) + r" \\"]
-        lines += [r"\bottomrule", r"\end{tabular}"]
-        lines += [rf"\par\smallskip {latex_text(note)}" for note in table.notes]
-        floats.append("\n".join([*lines, r"\end{table}", ""]))
-    return "\n".join(floats)
+def latex_floats(table: Table, sheets: list[Sheet], titles: Mapping[str, str]) -> Iterator[str]:
+    """The inside of each float that the table needs. All have the number of the first."""
+    pieces = [(sheet, lines) for sheet in sheets for lines in _pages(sheet)]
+    for index, (sheet, lines) in enumerate(pieces):
+        if index == 0:
+            caption = rf"\caption{{{latex_text(table.caption)}}}" + "\n" + rf"\label{{tab:{slug(table.name)}}}"
+        else:
+            caption = r"\addtocounter{table}{-1}\caption[]{Continued.}"
+        style = r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"
+        yield "\n".join([caption, style, _FIT, *_tabular(sheet, lines, titles), "}"])
+
+
+def _pages(sheet: Sheet) -> list[list[Line]]:
+    """Whole groups where they fit, and each page starts with the name of its group."""
+    groups: list[list[Line]] = []
+    for line in sheet.lines:
+        if line.heading or not groups:
+            groups.append([])
+        groups[-1].append(line)
+    pages: list[list[Line]] = [[]]
+    for group in groups:
+        if pages[-1] and _height(pages[-1] + group) > LINES_PER_FLOAT:
+            pages.append([])
+        for line in group:
+            if pages[-1] and _height([*pages[-1], line]) > LINES_PER_FLOAT:
+                pages.append([Line(line.cells, line.ruled, group[0].heading)])
+            else:
+                pages[-1].append(line)
+    return pages
+
+
+def _height(lines: list[Line]) -> int:
+    tallest = (max(len(cell.text) for cell in line.cells) // (PROSE + 1) + 1 for line in lines)
+    return sum(tallest) + sum(1 for line in lines if line.heading)
+
+
+def _tabular(sheet: Sheet, lines: list[Line], titles: Mapping[str, str]) -> Iterator[str]:
+    def cell_text(cell: Cell) -> str:
+        ours = titles.get(cell.text) or latex_text(cell.text)
+        ours = rf"\textbf{{{ours}}}" if cell.best else ours
+        return rf"{ours} \textit{{{latex_text(f'[{cell.published}]')}}}" if cell.published else ours
+
+    def heading(column: int) -> str:
+        title, parts = sheet.header[column], sheet.header_lines(column)
+        if title in titles or len(parts) == 1:
+            return titles.get(title) or latex_text(title)
+        side = "l" if column < sheet.text_columns else "r"
+        return rf"\shortstack[{side}]{{" + r"\\".join(map(latex_text, parts)) + "}"
+
+    yield rf"\begin{{tabular}}{{{_columns(sheet)}}}"
+    yield r"\toprule"
+    yield " & ".join(heading(column) for column in range(len(sheet.header))) + r" \\"
+    for index, line in enumerate(lines):
+        if index == 0 or line.ruled:
+            yield r"\midrule"
+        if line.heading:
+            name = titles.get(line.heading) or latex_text(line.heading)
+            yield rf"\multicolumn{{{len(sheet.header)}}}{{l}}{{\textit{{{name}}}}} \\"
+        yield " & ".join(map(cell_text, line.cells)) + r" \\"
+    yield r"\bottomrule"
+    yield r"\end{tabular}%"
+
+
+def _columns(sheet: Sheet) -> str:
+    """Columns of prose share what the others leave of the line."""
+    prose = sum(width**0.5 for width in sheet.widths if width > PROSE)
+    taken = sum(GAP if width > PROSE else width + GAP for width in sheet.widths)
+    left = max(1 - taken / TWO_COLUMNS, _LEAST_PROSE_SHARE)
+    columns = []
+    for index, width in enumerate(sheet.widths):
+        if width > PROSE:
+            columns.append(rf"p{{{left * width**0.5 / prose:.2f}\linewidth}}")
+        else:
+            columns.append("l" if index < sheet.text_columns else "r")
+    return "".join(columns)
 
 
 def latex_text(text: str) -> str:
-    """Characters that pdfLaTeX cannot set are kept for XeLaTeX and LuaLaTeX, and shown by code point otherwise."""
+    r"""Characters that pdfLaTeX cannot set are kept for XeLaTeX and LuaLaTeX, and shown by code point otherwise.
+
+    >>> print(latex_text("5% of LEVEL_IW"))
+    5\% of LEVEL\_IW
+    """
     parts = []
-    for settable, characters in groupby(unicodedata.normalize("NFC", " ".join(text.split())), _pdflatex_can_set):
+    for settable, characters in groupby(unicodedata.normalize("NFC", re.sub(r"\s+", " ", text)), _pdflatex_can_set):
         run = "".join(character for character in characters if character.isprintable())
         if settable:
             parts.append(re.sub(r"-(?=-)", "-{}", "".join(_LATEX.get(character, character) for character in run)))

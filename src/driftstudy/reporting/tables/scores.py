@@ -1,133 +1,235 @@
-"""Tables of scores, sweeps and speed."""
+"""Tables of scores, sweeps and speed, with any published figure beside ours."""
 
 import math
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from driftstudy.metrics.base import Metric
 from driftstudy.metrics.registry import DEFAULT_METRIC
-from driftstudy.reporting.agreement import rows_per_second
+from driftstudy.reporting import replication
+from driftstudy.reporting.agreement import CELL, SPEED, canonical, rows_per_second
 from driftstudy.reporting.caveats import caveats, sweep_notes
+from driftstudy.reporting.replication import CHAOTIC
 from driftstudy.reporting.results import Results, in_order
-from driftstudy.reporting.tables.table import Table
-from driftstudy.reporting.wording import NOTHING, heading, number, scope
+from driftstudy.reporting.tables.table import Table, is_number
+from driftstudy.reporting.wording import NOTHING, heading, listing, number, scope
 from driftstudy.study.schema.outputs import TableEntry
 
-CHAOTIC = 1.0  # A range over replicates of more percentage points than this is shown.
+MISSED = "†"
+
+
+@dataclass(frozen=True)
+class _Score:
+    """A cell. `compared` is the index of its row in comparison.csv."""
+
+    text: str
+    centre: float = math.nan
+    published: float = math.nan
+    compared: int | None = None
+
+
+class _Grid:
+    """Gathers a table's rows of scores, and sets the published ones beside them."""
+
+    def __init__(self, results: Results, entry: TableEntry, metric: Metric) -> None:
+        self._results, self._entry, self._metric = results, entry, metric
+        # Only the accuracy curve's deviation over time is recorded.
+        self.spread = "replicates" if entry.spread == "time" and metric.name != DEFAULT_METRIC else entry.spread
+        self._cells = _published_cells(results, entry, metric)
+        self._index = {
+            (cell.stream, cell.labels, cell.method, cell.sweep, canonical(cell.setting)): cell.Index
+            for cell in self._cells.itertuples()
+        }
+        self._shown: list[int] = []
+        self.table = Table("", [], [], "scores", text_columns=2, grouped=True)
+
+    def score(self, runs: pd.DataFrame | None, sweep: str = "", setting: str = "") -> _Score:
+        centre, text = _cell(runs, self._metric, self.spread)
+        if runs is None or math.isnan(centre) or runs["method"].iloc[0] in self._entry.stand_ins:
+            return _Score(text, centre)
+        stream, labels, method = runs[["stream", "labels", "method"]].iloc[0]
+        index = self._index.get((stream, labels, method, sweep, canonical(setting)))
+        if index is None:
+            return _Score(text, centre)
+        text += MISSED if self._cells.at[index, "missed"] else ""
+        return _Score(text, centre, self._cells.at[index, "published"], index)
+
+    def add(self, group: str, name: str, scores: list[_Score], mark_best: bool = False) -> None:
+        row = len(self.table.rows)
+        self.table.rows.append([group, name, *(score.text for score in scores)])
+        for column, score in enumerate(scores, 2):
+            if not math.isnan(score.published):
+                self.table.published.append((row, column, self.number(score.published)))
+            if score.compared is not None:
+                self._shown.append(score.compared)
+        if mark_best:
+            self.table.best += [(row, 2 + column) for column in self._best([score.centre for score in scores])]
+
+    def close(self, group: str, rows: list[list[_Score]], ranks: bool = False) -> None:
+        """Adds the mean over streams. One over fewer streams would not be comparable, so it is not shown."""
+        centres = pd.DataFrame([[score.centre for score in row] for row in rows]).dropna(how="all")
+        complete = centres.dropna(axis="columns")
+        if len(centres) < 2 or complete.empty:
+            return
+        published = pd.DataFrame([[score.published for score in row] for row in rows]).loc[centres.index]
+        means = map(self._mean, centres.mean(skipna=False), published.mean(skipna=False), rows[0])
+        self.table.rules.append(len(self.table.rows))
+        self.add(group, "Mean", list(means))
+        if ranks and complete.shape[1] > 1:
+            average = complete.rank(axis=1, ascending=not self._metric.higher_is_better).mean()
+            self.add(group, "Average rank", [_Score(f"{average[j]:.2f}" if j in average else NOTHING) for j in centres])
+
+    def finished(self, caption: str, header: list[str], category: str, notes: list[str]) -> Table:
+        """Misses stand beside the table that has the published one's name, or else beside any that shows them."""
+        cells, names = self._cells.loc[self._shown], {entry.name for entry in self._results.study.tables or []}
+        own = cells[~cells["table"].isin(names - {self._entry.name})]
+        if len(cells):
+            caption += " Published figures are in brackets."
+        if cells["missed"].any():
+            caption += f" {MISSED} marks a miss."
+        comments = replication.score_comments(self._results, cells)
+        misses = replication.misses(self._results, own) if len(own) else []
+        table = replace(self.table, caption=caption, header=header, category=category, notes=notes)
+        return replace(table, comments=comments, misses=misses)
+
+    def meaning(self) -> str:
+        if self.spread == "time":
+            return "mean ± standard deviation of the curve over time"
+        if self.spread == "replicates":
+            spread = any("±" in text for row in self.table.rows for text in row[2:])
+            return "mean ± standard deviation over replicates" if spread else "mean of the replicates"
+        limit = f" where it exceeds {CHAOTIC:g}" if self._metric.unit == "%" else ""
+        return f"median of the replicates, with their range{limit}"
+
+    def number(self, value: float) -> str:
+        return number(value, self._metric, finer=self.spread == "range")
+
+    def _mean(self, ours: float, published: float, first: _Score) -> _Score:
+        """A column that is blank stays so."""
+        return _Score(self.number(ours) if first.text else "", ours, published)
+
+    def _best(self, centres: list[float]) -> list[int]:
+        """All that read the same as the best."""
+        known = [centre for centre in centres if not math.isnan(centre)]
+        if len(known) < 2:
+            return []
+        top = self.number(max(known) if self._metric.higher_is_better else min(known))
+        return [column for column, centre in enumerate(centres) if self.number(centre) == top]
 
 
 def scores_table(results: Results, entry: TableEntry) -> Table:
     chosen, metric = results.select(entry), results.metric(entry.metric)
-    spread, methods = _spread(entry, metric), list(chosen["method"].unique())
+    grid, methods = _Grid(results, entry, metric), list(chosen["method"].unique())
     cells = dict(list(chosen.groupby(["labels", "stream", "method"])))
-    rows: list[list[str]] = []
-    best, rules = [], []
     for labels in in_order(chosen, "labels"):
-        group, centres = results.labels_title(labels), []
+        group, rows = results.labels_title(labels), []
         for stream in in_order(chosen[chosen["labels"] == labels], "stream"):
-            values = [_cell(cells.get((labels, stream, method)), metric, spread) for method in methods]
-            centres.append([centre for centre, _ in values])
-            best += [(len(rows), 2 + j) for j in _best(centres[-1], metric, spread)]
-            rows.append([group, results.stream_title(stream), *(text for _, text in values)])
-        omitted = results.omitted(entry.narrowed(labels=[labels]))
-        rows += [[group, results.stream_title(name), *["omitted"] * len(methods)] for name in omitted]
-        if closing := _closing_rows(pd.DataFrame(centres), metric):
-            rules.append(len(rows))
-            rows += [[group, *row] for row in closing]
-    caption = f"{heading(metric)}{scope(results, entry)}: {_meaning(spread, metric)}. "
-    caption += (
-        f"The {'highest' if metric.higher_is_better else 'lowest'} of each row is best and bold; that is no test."
-    )
-    caption += " Means and average ranks are of the methods that have every stream." * bool(rules)
-    header, notes = ["Labels", "Stream", *map(results.method_title, methods)], caveats(results, entry, chosen, metric)
-    return Table(caption, header, rows, "scores", notes, best, text_columns=2, grouped=True, rules=rules)
+            rows.append([grid.score(cells.get((labels, stream, method))) for method in methods])
+            grid.add(group, results.stream_title(stream), rows[-1], mark_best=True)
+        # A regenerated table keeps the rows of the published one.
+        for stream in results.omitted(entry.narrowed(labels=[labels])) if is_number(entry.name) else []:
+            grid.add(group, results.stream_title(stream), [_Score("omitted")] * len(methods))
+        grid.close(group, rows, ranks=not grid.table.published)
+    caption = f"{heading(metric)}{'' if entry.caption else scope(results, entry)}: {grid.meaning()}."
+    if grid.table.best:
+        caption += f" The {'highest' if metric.higher_is_better else 'lowest'} of each row is bold; that is no test."
+    if any(NOTHING in grid.table.rows[row] for row in grid.table.rules):
+        caption += " Means and average ranks are of the methods that have every stream."
+    header = ["Labels", "Stream", *map(results.method_title, methods)]
+    return grid.finished(caption, header, "scores", caveats(results, entry, chosen, metric))
 
 
 def sweep_table(results: Results, entry: TableEntry) -> Table:
     """Settings head the columns where all rows share them, and else precede each score."""
     metric, sweeps = results.metric(entry.metric), entry.sweeps or []
-    spread, chosen = _spread(entry, metric), pd.concat([results.select_sweep(name, entry) for name in sweeps])
-    lines = {
-        key: {setting: _cell(runs, metric, spread)[1] for setting, runs in block.groupby("setting", sort=False)}
-        for key, block in chosen.groupby(["sweep", "labels", "stream"], sort=False)
-    }
-    settings = {tuple(line) for line in lines.values()}
+    grid, chosen = _Grid(results, entry, metric), pd.concat([results.select_sweep(name, entry) for name in sweeps])
+    settings = {tuple(runs["setting"].unique()) for _, runs in chosen.groupby(["sweep", "labels", "stream"])}
     shared, width = len(settings) == 1, max(map(len, settings), default=0)
-    rows = []
-    for name, labels, stream in sorted(lines, key=lambda key: (sweeps.index(key[0]), key[1])):
-        cells = [text if shared else f"{setting}: {text}" for setting, text in lines[name, labels, stream].items()]
-        swept = f"{results.sweep(name).parameter}, {results.labels_title(labels)}"
-        rows.append([swept, results.stream_title(stream), *cells, *[""] * (width - len(cells))])
-    header = ["Swept", "Stream", *(min(settings) if shared else (f"Setting {i + 1}" for i in range(width)))]
-    names = " and ".join(dict.fromkeys(results.method_title(results.sweep(name).method) for name in sweeps))
-    caption = f"{heading(metric)} of {names} by setting{scope(results, entry)}: {_meaning(spread, metric)}."
+    for (name, labels), block in chosen.groupby(["sweep", "labels"], sort=False):
+        parameter = results.sweep(name).parameter
+        group, rows = f"{parameter}, {results.labels_title(labels)}", []
+        for stream, line in block.groupby("stream", sort=False):
+            row = []
+            for value, runs in line.groupby("setting", sort=False):
+                score = grid.score(runs, name, value)
+                row.append(score if shared else replace(score, text=f"{parameter} = {value}: {score.text}"))
+            centres = pd.Series([score.centre for score in row])
+            span = centres.max() - centres.min()
+            rows.append([*row, *[_Score("")] * (width - len(row)), _Score(grid.number(span), span)])
+            grid.add(group, results.stream_title(stream), rows[-1])
+        # Where the settings differ by stream, only the spans have a mean.
+        grid.close(group, rows if shared else [[*[_Score("")] * width, row[-1]] for row in rows])
+    columns = min(settings) if shared else [f"Setting {index + 1}" for index in range(width)]
+    names = listing(results.method_title(results.sweep(name).method) for name in sweeps)
+    caption = (
+        f"{heading(metric)} of {names} by setting{scope(results, entry)}: {grid.meaning()}. The span is the highest "
+        "minus the lowest."
+    )
     streams = [results.sweep(name).streams or [] for name in sweeps]
     whole = not all(streams) or "stream" in entry.where
     covered = entry if whole else entry.narrowed(stream=[stream for names in streams for stream in names])
     notes = caveats(results, covered, chosen, metric) + sweep_notes(results, sweeps)
-    return Table(caption, header, rows, "sensitivity", notes, text_columns=2, grouped=True)
+    return grid.finished(caption, ["Swept", "Stream", *columns, "Span"], "sensitivity", notes)
 
 
 def speed_table(results: Results, entry: TableEntry) -> Table:
     chosen = results.select(entry)
-    methods = list(chosen["method"].unique())
+    streams, methods = in_order(chosen, "stream"), list(chosen["method"].unique())
     rates = rows_per_second(results, chosen).groupby([chosen["stream"], chosen["method"]]).median().dropna()
     comparison = results.read("comparison")
-    published = comparison[comparison["metric"] == "rows_per_second"].set_index(["stream", "method"])["published"]
-
-    def cell(key: tuple[str, str]) -> str:
-        ours = f"{float(f'{rates[key]:.3g}'):,.0f}" if key in rates else NOTHING
-        return f"{ours} (published: {published[key]:g})" if key in published else ours
-
-    rows = [[results.stream_title(s), *(cell((s, m)) for m in methods)] for s in in_order(chosen, "stream")]
+    theirs = comparison[comparison["metric"] == SPEED].groupby(["stream", "method"])["published"].median()
+    rows, published, ratios = [], [], []
+    for stream in streams:
+        rows.append([results.stream_title(stream)])
+        for key in ((stream, method) for method in methods):
+            if key in rates and key in theirs:
+                published.append((len(rows) - 1, len(rows[-1]), f"{theirs[key]:g}"))
+                ratios.append(rates[key] / theirs[key])
+            rows[-1].append(_three_digits(rates[key]) if key in rates else NOTHING)
     caption = "Rows per CPU second in the learner, compiling left out: the median over labellings and replicates."
-    header = ["Stream", *map(results.method_title, methods)]
-    return Table(caption, header, rows, "cost", caveats(results, entry, chosen))
+    comments = []
+    if ratios:
+        caption += " Published figures are in brackets."
+        comments = [f"Our rates are {_three_digits(min(ratios))} to {_three_digits(max(ratios))} times the published."]
+    header, notes = ["Stream", *map(results.method_title, methods)], caveats(results, entry, chosen)
+    return Table(caption, header, rows, "cost", notes, comments=comments, published=published)
 
 
-def _spread(entry: TableEntry, metric: Metric) -> str:
-    """Only the accuracy curve's deviation over time is recorded."""
-    return "replicates" if entry.spread == "time" and metric.name != DEFAULT_METRIC else entry.spread
+def _three_digits(value: float) -> str:
+    rounded = float(f"{value:.3g}")
+    return f"{rounded:,.0f}" if rounded >= 100 else f"{rounded:g}"
 
 
-def _meaning(spread: str, metric: Metric) -> str:
-    return {
-        "time": "mean ± standard deviation of the curve over time, both averaged over replicates",
-        "replicates": "mean ± standard deviation over replicates",
-        "range": "median of the replicates, with their range" + f" where it exceeds {CHAOTIC:g}" * (metric.unit == "%"),
-    }[spread]
+def _published_cells(results: Results, entry: TableEntry, metric: Metric) -> pd.DataFrame:
+    """Those of the published table with this one's name, or else of any."""
+    cells = replication.compared_cells(results)
+    cells = cells[cells["metric"] == metric.name]
+    if (cells["table"] == entry.name).any():
+        cells = cells[cells["table"] == entry.name]
+    # A figure published without its labelling stands beside ours only where we ran just one.
+    labellings = results.scores.groupby(["stream", "method"])["labels"].unique()
+    only = {key: specs[0] for key, specs in labellings.items() if len(specs) == 1}
+    labels = [cell.labels or only.get((cell.stream, cell.method), "") for cell in cells.itertuples()]
+    return cells.assign(labels=labels).drop_duplicates(CELL, keep="last")
 
 
 def _cell(runs: pd.DataFrame | None, metric: Metric, spread: str) -> tuple[float, str]:
     """Its centre, and its text."""
-    if runs is None or (values := runs[metric.name].dropna()).empty:
-        return math.nan, "declined" if runs is not None and (runs["declined"] != "").any() else NOTHING
-    partial = f" ({len(values)} of {len(runs)} runs)" if len(values) < len(runs) else ""
+    if runs is None:
+        return math.nan, NOTHING
+    values = runs[metric.name].dropna()
+    if values.empty:
+        return math.nan, "declined" if (runs["declined"] != "").any() else NOTHING
     if spread == "range":
-        wide = values.max() - values.min() > CHAOTIC * (metric.unit == "%")
-        extent = f" ({number(values.min(), metric)}–{number(values.max(), metric)})" * bool(wide)
-        return values.median(), number(values.median(), metric, finer=True) + extent + partial
-    deviation = runs["prequential_std"].mean() if spread == "time" else values.std()
-    plus_minus = "" if pd.isna(deviation) else f" ± {number(deviation, metric, like=values.mean())}"
-    return values.mean(), number(values.mean(), metric) + plus_minus + partial
-
-
-def _best(centres: list[float], metric: Metric, spread: str) -> list[int]:
-    """All that read the same as the best."""
-    known = [centre for centre in centres if not math.isnan(centre)]
-    if len(known) < 2:
-        return []
-    top = number(max(known) if metric.higher_is_better else min(known), metric, finer=spread == "range")
-    return [j for j, centre in enumerate(centres) if number(centre, metric, finer=spread == "range") == top]
-
-
-def _closing_rows(centres: pd.DataFrame, metric: Metric) -> list[list[str]]:
-    """A mean over fewer streams would not be comparable, so it is not shown."""
-    scored = centres.dropna(how="all")
-    complete = scored.dropna(axis="columns")
-    if len(scored) < 2 or complete.empty:
-        return []
-    means = complete.mean().reindex(centres.columns)
-    ranks = complete.rank(axis=1, ascending=not metric.higher_is_better).mean()
-    rank_row = ["Average rank", *(f"{ranks[j]:.2f}" if j in ranks else NOTHING for j in centres.columns)]
-    return [["Mean", *(number(mean, metric) for mean in means)], *[rank_row] * (complete.shape[1] > 1)]
+        centre, text = values.median(), number(values.median(), metric, finer=True)
+        if values.max() - values.min() > (CHAOTIC if metric.unit == "%" else 0):
+            text += f" ({number(values.min(), metric)}–{number(values.max(), metric)})"
+    else:
+        centre, text = values.mean(), number(values.mean(), metric)
+        deviation = runs["prequential_std"].mean() if spread == "time" else values.std()
+        if not pd.isna(deviation):
+            text += f" ± {number(deviation, metric, like=centre)}"
+    if len(values) < len(runs):
+        text += f" ({len(values)} of {len(runs)} runs)"
+    return centre, text

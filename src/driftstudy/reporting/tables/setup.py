@@ -1,17 +1,22 @@
 """Tables that say what was run: streams, severities, methods and tuning."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
+from driftstudy.methods.registry import METHODS
 from driftstudy.reporting.caveats import stream_caveats
 from driftstudy.reporting.facts import StreamFacts
+from driftstudy.reporting.replication import severity_comments
 from driftstudy.reporting.results import Results, in_order
 from driftstudy.reporting.tables.table import Table
-from driftstudy.reporting.wording import directed, number, settings_text
+from driftstudy.reporting.wording import directed, listing, number, rule_text, settings_text
+from driftstudy.study.schema.methods import Law, MethodEntry
 from driftstudy.study.schema.outputs import TableEntry
 
 MOST_SHARES = 4  # Of more classes, only the largest and the smallest share are shown.
+_UNRECORDED_DEFAULTS = "The defaults were not recorded, so those shown are of the version that made this table."
 
 
 def streams_table(results: Results, entry: TableEntry) -> Table:
@@ -33,8 +38,11 @@ def streams_table(results: Results, entry: TableEntry) -> Table:
     header = [title for title, cell in columns.items() if any(cell(stream) for stream in streams)]
     rows = [[columns[title](stream) for title in header] for stream in streams]
     credits = "; ".join(dict.fromkeys(stream.credit for stream in streams if stream.credit))
-    notes = stream_caveats(results, entry, chosen) + [f"Sources: {credits}."] * bool(credits)
-    notes += ["Class shares were not recorded in these results."] * ("Class shares" not in header)
+    notes = stream_caveats(results, entry, chosen)
+    if credits:
+        notes.append(f"Sources: {credits}.")
+    if "Class shares" not in header:
+        notes.append("Class shares were not recorded in these results.")
     caption = "The streams. Features are counted after categories are coded."
     return Table(caption, header, rows, "setup", notes, text_columns=header.index("Rows") if rows else 1)
 
@@ -43,6 +51,8 @@ def _shares(stream: StreamFacts) -> str:
     shares = {
         name: f"{share:.1%}" if share >= 0.001 else f"{100 * share:.1g}%" for name, share in stream.shares.items()
     }
+    if len(shares) > 1 and len(set(shares.values())) == 1:
+        return f"{next(iter(shares.values()))} each"
     if len(shares) > MOST_SHARES:
         largest, *_, smallest = shares.values()
         return f"from {smallest} to {largest}"
@@ -57,47 +67,78 @@ def severity_table(results: Results, entry: TableEntry) -> Table:
         used = {concept for stream in streams if stream.family == generator for concept in stream.concepts}
         if used and not len(published):
             severity = severity.drop(pairs.index[~(pairs["concept_a"].isin(used) & pairs["concept_b"].isin(used))])
-    earlier = sorted(severity["concept_a"].unique())
+    earlier, beside = sorted(severity["concept_a"].unique()), []
+    theirs = published.set_index(["generator", "concept_a", "concept_b"])["published"].to_dict()
     for generator, pairs in severity.groupby("generator", sort=False):
         for later, block in pairs.groupby("concept_b"):
             percents = {row.concept_a: f"{row.percent:.1f}" for row in block.itertuples()}
+            for column, concept in enumerate(earlier, 2):
+                if (generator, concept, later) in theirs:
+                    beside.append((len(rows), column, f"{theirs[generator, concept, later]:.1f}"))
             rows.append([generator, str(later), *(percents.get(concept, "") for concept in earlier)])
-    notes = []
-    if len(published) and len(both := severity.merge(published)):
-        gap = (both["percent"] - both["published"]).abs().max()
-        notes.append(f"The largest difference from the {len(both)} published values is {gap:.2f}.")
     caption = "Drift severity: the percentage of a million random inputs on which two concepts disagree."
-    return Table(caption, ["Generator", "Concept", *map(str, earlier)], rows, "setup", notes, [], 2, grouped=True)
+    if beside:
+        caption += " Published figures are in brackets."
+    header, comments = ["Generator", "Concept", *map(str, earlier)], severity_comments(results)
+    return Table(caption, header, rows, "setup", text_columns=2, grouped=True, comments=comments, published=beside)
 
 
 def methods_table(results: Results) -> Table:
-    rows = []
+    """A second entry of an implementation gives only the defaults that no earlier one has."""
+    rows: list[list[str]] = []
+    given: set[tuple[str, str]] = set()
+    owners: dict[str, str] = {}
     for method in results.ran.methods:
-        varied = dict.fromkeys(name for override in method.per_stream.values() for name in override.params)
-        parts = [
-            settings_text(method.params),
-            f"tuned: {', '.join(method.tune)}" * bool(method.tune),
-            f"set per stream: {', '.join(varied)}" * bool(varied),
-            f"decide: {method.decide}" * (method.decide not in (None, "own")),
-        ]
-        settings, replicates = "; ".join(filter(None, parts)) or "defaults", method.replicates or results.ran.replicates
+        varied = _per_stream(results, method)
+        owner = owners.setdefault(varied, method.name)
+        chosen = {*method.params, *method.tune}
+        defaults = {name: value for name, value in _defaults(results, method.name).items() if name not in chosen}
+        fresh = {name: value for name, value in defaults.items() if (method.method, name) not in given}
+        given |= {(method.method, name) for name in fresh}
+        parts = {
+            "Set": settings_text(method.params),
+            "Tuned": ", ".join(method.tune),
+            "Set per stream": f"as {results.method_title(owner)}" if varied and owner != method.name else varied,
+            "Decision rule": "" if method.decide == "own" else rule_text(method.decide),
+            "Defaults": ", ".join(filter(None, [settings_text(fresh), "" if fresh == defaults else "as above"])),
+        }
+        settings = " ".join(f"{title}: {text}." for title, text in parts.items() if text)
+        if not settings:
+            settings = "It has no parameters." if method.method in METHODS else "Its defaults."
+        replicates = method.replicates or results.ran.replicates
         rows.append([results.method_title(method.name), method.method.rsplit("/", 1)[-1], settings, str(replicates)])
-    return Table("The methods.", ["Method", "Implementation", "Settings", "Replicates"], rows, "setup", text_columns=3)
+    notes = [] if "method_defaults" in results.provenance else [_UNRECORDED_DEFAULTS]
+    header = ["Method", "Implementation", "Settings", "Replicates"]
+    return Table("The methods, and the value of each parameter.", header, rows, "setup", notes, text_columns=3)
+
+
+def _per_stream(results: Results, method: MethodEntry) -> str:
+    streams = defaultdict(list)
+    for stream, override in method.per_stream.items():
+        if override.params and stream in results.streams:
+            streams[settings_text(override.params)].append(results.stream_title(stream))
+    return "; ".join(f"{settings} on {listing(titles, len(titles))}" for settings, titles in streams.items())
 
 
 def spaces_table(results: Results, entry: TableEntry) -> Table:
     rows = []
     for method in results.ran.methods:
         if method.name in (entry.methods or [method.name]):
-            title, defaults = (
-                results.method_title(method.name),
-                results.settings["method_defaults"].get(method.name, {}),
-            )
+            title, values = results.method_title(method.name), _defaults(results, method.name) | method.params
             rows += [[title, name, _law(law)] for name, law in method.tune.items()]
-            fixed = {name: value for name, value in (defaults | method.params).items() if name not in method.tune}
-            rows += [[title, name, f"fixed at {value}"] for name, value in fixed.items()]
+            rows += [[title, name, f"fixed at {value}"] for name, value in values.items() if name not in method.tune]
     caption = "Each method's parameters: the distribution that random search drew from, or the fixed value."
     return Table(caption, ["Method", "Parameter", "Distribution"], rows, "setup", text_columns=3, grouped=True)
+
+
+def _defaults(results: Results, name: str) -> dict[str, Any]:
+    """As they were when the study ran. An older record lacks them, and then gets today's of a built-in method."""
+    if "method_defaults" in results.provenance:
+        return dict(results.provenance["method_defaults"].get(name, {}))
+    from driftstudy.methods.loading import load_class, parameters  # Loading a method imports the compiler.
+
+    method = next(entry.method for entry in results.ran.methods if entry.name == name)
+    return parameters(load_class(METHODS[method].target)) if method in METHODS else {}
 
 
 def tuning_table(results: Results) -> Table:
@@ -126,8 +167,8 @@ def tuning_table(results: Results) -> Table:
     return Table(caption, header, rows, "tuning", notes, text_columns=4, grouped=True)
 
 
-def _law(law: dict[str, Any]) -> str:
-    kind, values = next((kind, values) for kind, values in law.items() if values is not None)
+def _law(law: Law) -> str:
+    kind, values = law.model_dump(exclude_none=True).popitem()
     if kind == "choice":
         return f"one of {', '.join(map(str, values))}"
     if kind == "exponential":

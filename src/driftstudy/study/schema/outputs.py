@@ -33,6 +33,7 @@ TABLE_KINDS = {
     "severity": Kind("tables.setup:severity_table"),
     "spaces": Kind("tables.setup:spaces_table"),
     "speed": Kind("tables.scores:speed_table"),
+    "thresholds": Kind("operating_points:thresholds_table"),
 }
 FIGURE_KINDS = {
     "curves": Kind("figures.lines:curves", ("stream",)),
@@ -44,8 +45,10 @@ FIGURE_KINDS = {
     "critical_difference": Kind("figures.overview:critical_difference"),
     "availability": Kind("figures.overview:availability"),
     "standings": Kind("figures.overview:standings"),
-    "budget": Kind("figures.budget:budget"),
+    "budget": Kind("figures.overview:budget"),
     "drift": Kind("figures.drift:drift", ("stream",)),
+    "differences": Kind("figures.overview:differences"),
+    "precision_recall": Kind("operating_points:precision_recall", ("stream",)),
     "agreement": Kind("figures.agreement:agreement"),
 }
 
@@ -55,7 +58,6 @@ Column = Literal[
 ]
 Where = dict[Column, Annotated[list[str | float], BeforeValidator(listed)]]
 Texts = Annotated[list[str], BeforeValidator(listed)]
-USUAL_METRICS = ("prequential_accuracy", "f_score", "precision", "recall", "kappa")
 
 
 class Selection(Keys):
@@ -158,11 +160,14 @@ class Reason(Selection):
 
 
 class Published(Keys):
+    """`readings` maps a method of the study to the published one of which it is another reading."""
+
     citation: Name
     scores: Name | None = None
     ranks: Name | None = None
     severity: Name | None = None
     average: Literal["mean", "median"] = "mean"
+    readings: dict[Name, Name] = Field(default={})
     limits: list[Limit] = Field(default=[])
     reasons: list[Reason] = Field(default=[])
 
