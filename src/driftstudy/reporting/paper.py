@@ -134,6 +134,8 @@ def _paragraph(block: Item) -> str:
             parts.append(rf"{kind.capitalize()}~\ref{{{_label(part['link'])}}}")
         else:
             parts.append(latex_text(part["text"]))
+    if not any(part["text"] for part in block["parts"]):
+        parts.append(r"\par\nopagebreak")  # It heads the paragraphs that follow.
     return "".join(parts)
 
 

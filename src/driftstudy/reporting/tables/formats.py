@@ -19,7 +19,7 @@ _LATEX = {
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", '"': r"\texttt{\char34}", "`": r"\textasciigrave{}"},
     **{"[": "{[}", "]": "{]}", "*": "{*}", "±": r"$\pm$", "→": r"$\rightarrow$", "–": r"\textendash{}"},
-    **{"†": r"\dag{}", "“": "``", "”": "''", "\u2019": "'", "×": r"$\times$", "—": r"\textemdash{}"},
+    **{"†": r"$\dagger$", "“": "``", "”": "''", "\u2019": "'", "×": r"$\times$", "—": r"\textemdash{}"},
 }
 # Without graphicx a table keeps its size, so that booktabs alone is enough.
 _FIT = r"\providecommand{\resizebox}[3]{#3}\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ from driftstudy.reporting.caveats import caveats, sweep_notes
 from driftstudy.reporting.replication import CHAOTIC
 from driftstudy.reporting.results import Results, in_order
 from driftstudy.reporting.tables.table import Table, is_number
-from driftstudy.reporting.wording import NOTHING, heading, listing, number, scope
+from driftstudy.reporting.wording import NOTHING, group_name, group_title, heading, listing, number, scope
 from driftstudy.study.schema.outputs import TableEntry
 
 MISSED = "†"
@@ -67,15 +68,13 @@ class _Grid:
             self.table.best += [(row, 2 + column) for column in self._best([score.centre for score in scores])]
 
     def close(self, group: str, rows: list[list[_Score]], ranks: bool = False) -> None:
-        """Adds the mean over streams. One over fewer streams would not be comparable, so it is not shown."""
+        """Adds the mean over streams, and perhaps the average rank."""
         centres = pd.DataFrame([[score.centre for score in row] for row in rows]).dropna(how="all")
         complete = centres.dropna(axis="columns")
         if len(centres) < 2 or complete.empty:
             return
-        published = pd.DataFrame([[score.published for score in row] for row in rows]).loc[centres.index]
-        means = map(self._mean, centres.mean(skipna=False), published.mean(skipna=False), rows[0])
         self.table.rules.append(len(self.table.rows))
-        self.add(group, "Mean", list(means))
+        self.add(group, "Mean", self.means(rows))
         if ranks and complete.shape[1] > 1:
             average = complete.rank(axis=1, ascending=not self._metric.higher_is_better).mean()
             self.add(group, "Average rank", [_Score(f"{average[j]:.2f}" if j in average else NOTHING) for j in centres])
@@ -84,7 +83,9 @@ class _Grid:
         """Misses stand beside the table that has the published one's name, or else beside any that shows them."""
         cells, names = self._cells.loc[self._shown], {entry.name for entry in self._results.study.tables or []}
         own = cells[~cells["table"].isin(names - {self._entry.name})]
-        if len(cells):
+        if self.table.best:
+            caption += f" The {'highest' if self._metric.higher_is_better else 'lowest'} of a row is bold; that is no test."
+        if self.table.published:
             caption += " Published figures are in brackets."
         if cells["missed"].any():
             caption += f" {MISSED} marks a miss."
@@ -105,9 +106,13 @@ class _Grid:
     def number(self, value: float) -> str:
         return number(value, self._metric, finer=self.spread == "range")
 
-    def _mean(self, ours: float, published: float, first: _Score) -> _Score:
-        """A column that is blank stays so."""
-        return _Score(self.number(ours) if first.text else "", ours, published)
+    def means(self, rows: list[list[_Score]]) -> list[_Score]:
+        """Of each column. One over fewer rows would not be comparable, so it is not shown. A blank column stays so."""
+        scored, means = [row for row in rows if any(not math.isnan(score.centre) for score in row)] or rows, []
+        for column in zip(*scored, strict=True):
+            ours, theirs = fmean(score.centre for score in column), fmean(score.published for score in column)
+            means.append(_Score(self.number(ours) if column[0].text else "", ours, theirs))
+        return means
 
     def _best(self, centres: list[float]) -> list[int]:
         """All that read the same as the best."""
@@ -132,11 +137,25 @@ def scores_table(results: Results, entry: TableEntry) -> Table:
             grid.add(group, results.stream_title(stream), [_Score("omitted")] * len(methods))
         grid.close(group, rows, ranks=not grid.table.published)
     caption = f"{heading(metric)}{'' if entry.caption else scope(results, entry)}: {grid.meaning()}."
-    if grid.table.best:
-        caption += f" The {'highest' if metric.higher_is_better else 'lowest'} of each row is bold; that is no test."
     if any(NOTHING in grid.table.rows[row] for row in grid.table.rules):
         caption += " Means and average ranks are of the methods that have every stream."
     header = ["Labels", "Stream", *map(results.method_title, methods)]
+    return grid.finished(caption, header, "scores", caveats(results, entry, chosen, metric))
+
+
+def means_table(results: Results, entry: TableEntry) -> Table:
+    """A row for each value of each column in `by`."""
+    chosen, metric = results.select(entry), results.metric(entry.metric)
+    grid, methods = _Grid(results, entry, metric), list(chosen["method"].unique())
+    cells = dict(list(chosen.groupby(["labels", "stream", "method"])))
+    for by in entry.by:
+        for value in in_order(chosen, by):
+            places = chosen.loc[chosen[by] == value, ["labels", "stream"]].drop_duplicates().itertuples(index=False)
+            rows = [[grid.score(cells.get((*place, method))) for method in methods] for place in places]
+            name = group_title(results, by, group_name(by, value))
+            grid.add(by.replace("_", " "), name, grid.means(rows), mark_best=True)
+    caption = f"{heading(metric)}{'' if entry.caption else scope(results, entry)}: means over streams and labellings."
+    header = ["Grouped by", "Group", *map(results.method_title, methods)]
     return grid.finished(caption, header, "scores", caveats(results, entry, chosen, metric))
 
 

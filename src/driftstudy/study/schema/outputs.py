@@ -25,6 +25,7 @@ class Kind:
 
 TABLE_KINDS = {
     "scores": Kind("tables.scores:scores_table"),
+    "means": Kind("tables.scores:means_table"),
     "ranks": Kind("tables.ranks:ranks_table"),
     "wilcoxon": Kind("tables.differences:wilcoxon_table", ("methods",)),
     "versus": Kind("tables.differences:versus_table"),
