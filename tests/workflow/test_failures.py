@@ -9,7 +9,7 @@ import pytest
 from small_studies import SIGNS, scores, signed, write_signs
 from support import write_study
 
-from driftstudy.study.workflow.lock import lock_study
+from driftstudy.study.workflow.startup import lock_study
 
 
 def driftstudy(folder, *arguments, status=0, **environment):

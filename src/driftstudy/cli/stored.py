@@ -27,7 +27,7 @@ def predictions(
     from driftstudy.study.schema.files import read_study
     from driftstudy.study.specs import resolve_stream
     from driftstudy.study.workflow.planning import results_folder
-    from driftstudy.study.workflow.stored_predictions import COLUMNS, StoredPredictions
+    from driftstudy.study.workflow.stored import COLUMNS, StoredPredictions
 
     keys = read_study([file := find_study(study)], {})
     if refusal_to_overwrite(folder := results_folder(keys), keys, file):
@@ -47,9 +47,9 @@ def prune(
 ) -> None:
     """Delete the stored runs, job outputs and logs that a study no longer needs."""
     from driftstudy.study.locations import find_study
-    from driftstudy.study.workflow import pruning
+    from driftstudy.study.workflow import stored
 
-    gone = pruning.prune(find_study(study), dry_run)
+    gone = stored.prune(find_study(study), dry_run)
     print(
         f"{'Would delete' if dry_run else 'Deleted'} {gone.runs:,} run(s) and {gone.files:,} other file(s) "
         f"from {gone.folder}: {gone.bytes / 1e6:,.1f} MB."

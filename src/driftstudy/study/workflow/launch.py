@@ -28,14 +28,15 @@ def run_job(kind: str, output: Path, log: Path) -> None:
         with log.open("w") as file:
             os.dup2(file.fileno(), 1)
             os.dup2(file.fileno(), 2)
-        from driftstudy.study.workflow.context import storing
-        from driftstudy.study.workflow.loaded_code import Watch
+        from driftstudy.study.workflow.fingerprint import ImportTracker
+        from driftstudy.study.workflow.jobs import storing
         from driftstudy.study.workflow.plan import load_plan
 
         plan = load_plan(output.parents[2])
         job = plan.jobs[kind][output.stem]
-        with storing(job, plan, Watch(plan.planned)) as context:
-            importlib.import_module(f"driftstudy.study.workflow.jobs.{kind}").main(job, context)
+        with storing(job, plan, ImportTracker(plan.planned)) as context:
+            module = "stages" if kind in plan.stages else "jobs"
+            getattr(importlib.import_module(f"driftstudy.study.workflow.{module}"), f"{kind}_job")(job, context)
     except (Exception, SystemExit) as error:
         over_the_bar = "\r\033[K" if terminal.isatty() else ""
         print(f"{over_the_bar}Error: {_cause(error)}\n  Log: {log}", file=terminal, flush=True)

@@ -16,7 +16,7 @@ from driftstudy.study.overwrite import file_identity, refusal_to_overwrite, requ
 from driftstudy.study.schema.study import Study
 from driftstudy.study.specs import Bundle, StreamSpec
 from driftstudy.study.workflow import job as jobs
-from driftstudy.study.workflow.dependence import file_name
+from driftstudy.study.workflow.fingerprint import file_name
 from driftstudy.study.workflow.plan import Plan
 
 

@@ -14,12 +14,9 @@ from driftstudy.streams.labelling import Labelling, step_bounds
 from driftstudy.streams.storage import load_replicate
 from driftstudy.streams.stream import Stream
 from driftstudy.study.specs import MethodSpec
-from driftstudy.study.workflow.context import storing
-from driftstudy.study.workflow.dependence import Dependence, code_state, data_states, file_name
-from driftstudy.study.workflow.job import LearnerJob, RankJob, RunJob, ScoreJob, StreamJob, TuneJob
-from driftstudy.study.workflow.jobs import stream as stream_job
-from driftstudy.study.workflow.loaded_code import Watch
-from driftstudy.study.workflow.plan import Plan
+from driftstudy.study.workflow.fingerprint import Fingerprint, ImportTracker, code_state, data_states, file_name
+from driftstudy.study.workflow.jobs import storing, stream_job
+from driftstudy.study.workflow.plan import LearnerJob, Plan, RankJob, RunJob, ScoreJob, StreamJob, TuneJob
 
 
 def preflight(plan: Plan, dry_run: bool) -> None:
@@ -28,11 +25,11 @@ def preflight(plan: Plan, dry_run: bool) -> None:
         ours = {file_name(path): code_state(path.read_bytes()) for path in (IMPORT_ROOT / "driftstudy").rglob("*.py")}
         data = data_states({name for job in plan.pending for name in job.data})
         plan.planned = replace(plan.planned, code=ours, data=data)
-    watch = Watch(plan.planned)
-    check_streams(plan, None if dry_run else watch)
+    tracker = ImportTracker(plan.planned)
+    check_streams(plan, None if dry_run else tracker)
     check_settings(plan)
     if not dry_run:
-        plan.planned |= Dependence(watch.loaded().code, environment=plan.planned.environment)
+        plan.planned |= Fingerprint(tracker.loaded().code, environment=plan.planned.environment)
         plan.save()
 
 
@@ -69,8 +66,8 @@ def _settings(job: LearnerJob) -> Iterator[MethodSpec]:
         yield from (method for _, method in job.bundle.variants(tuned))
 
 
-def check_streams(plan: Plan, watch: Watch | None = None) -> None:
-    """Without a `watch` nothing is stored, and public data are left alone, as reading them may mean a download."""
+def check_streams(plan: Plan, tracker: ImportTracker | None = None) -> None:
+    """Without a `tracker` nothing is stored, and public data are left alone, as reading them may mean a download."""
     users: dict[StreamJob, list[LearnerJob]] = {}
     for job in plan.pending_of(LearnerJob):
         users.setdefault(job.stream, []).append(job)
@@ -78,12 +75,12 @@ def check_streams(plan: Plan, watch: Watch | None = None) -> None:
         stored = source.output(plan.folder)
         fading = plan.stages["collect"].settings["study"]["fading"]
         announce(f"Reading the stream {source.label!r}")
-        if watch and not (source.spec.is_random or stored.exists() or plan.planned.environment):
-            with storing(source, plan, watch) as context:  # In place of its job, which would read the file again.
-                stream_job.main(source, context)
+        if tracker and not (source.spec.is_random or stored.exists() or plan.planned.environment):
+            with storing(source, plan, tracker) as context:  # In place of its job, which would read the file again.
+                stream_job(source, context)
         if stored.exists():
             _check_labellings(load_replicate(stored, 0), users[source], fading)
-        elif watch or not source.spec.is_public:
+        elif tracker or not source.spec.is_public:
             _check_labellings(
                 source.spec.load(Seeds(source.seed, source.spec.seed_name, 0).rows), users[source], fading
             )

@@ -3,12 +3,16 @@
 import errno
 import os
 import pickle
+import platform
 import subprocess
 import sys
 import textwrap
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+from filelock import BaseFileLock, FileLock, Timeout
 
 from driftstudy.base.errors import UserError, plain_warnings, printable
 from driftstudy.base.files import PARTIAL, remove, sha256
@@ -18,9 +22,37 @@ from driftstudy.study.locations import WORKFLOW, find_study
 from driftstudy.study.overwrite import refusal_to_overwrite
 from driftstudy.study.schema.files import read_study
 from driftstudy.study.schema.study import Study
-from driftstudy.study.workflow.lock import lock_study
 from driftstudy.study.workflow.plan import Plan, load_plan
 from driftstudy.study.workflow.planning import make_plan, results_folder
+
+_held: dict[Path, BaseFileLock] = {}
+
+
+def lock_study(folder: Path) -> None:
+    folder = folder.resolve()
+    if folder in _held:
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    # A soft lock is a mere file, which would outlive a killed run.
+    lock, holder = FileLock(folder / ".lock", thread_local=False, fallback_to_soft=False), folder / ".lock-holder"
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        who = holder.read_text(encoding="utf-8") if holder.exists() else "just started"
+        raise UserError(
+            f"Another run of this study ({who}) is already writing to {folder}. Wait for it to finish, or stop it."
+        ) from None
+    except (NotImplementedError, OSError) as error:
+        warnings.warn(f"{folder} cannot be locked ({error}). Do not run this study twice at once.", stacklevel=2)
+        return
+    _held[folder] = lock
+    holder.write_text(f"process {os.getpid()} on {platform.node()}", encoding="utf-8")
+
+
+def unlock_study(folder: Path) -> None:
+    if lock := _held.pop(folder.resolve(), None):
+        lock.release()
+
 
 _CONDA_ENVIRONMENT = WORKFLOW / "envs" / "driftstudy.yaml"
 _LAUNCHER = Path(__file__).with_name("launch.py")

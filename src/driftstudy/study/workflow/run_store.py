@@ -1,6 +1,6 @@
 """Runs stored one by one, so that a job computes only those that it lacks.
 
-A job writes each run to a file as it finishes, and at its end packs them into its shelf's one zip file, so that a study
+A job writes each run to a file as it finishes, and at its end packs them into its store's one zip file, so that a study
 needs few files. Nothing here needs a lock, and a job that is killed loses only the run under way.
 """
 
@@ -14,11 +14,11 @@ from pathlib import Path
 
 from driftstudy.base.files import PARTIAL, atomic, write_text
 from driftstudy.evaluation.run import Run, load_run, save_run
-from driftstudy.study.workflow.dependence import Dependence
+from driftstudy.study.workflow.fingerprint import Fingerprint
 
 
-class Shelf:
-    """A run's entry is KEY-CODE.npz. KEY is the digest of its inputs, and CODE.json holds its dependence."""
+class RunStore:
+    """A run's entry is KEY-CODE.npz. KEY is the digest of its inputs, and CODE.json holds its fingerprint."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._loose = path, path.with_suffix(".loose")
@@ -28,19 +28,19 @@ class Shelf:
         self._by_key: dict[str, list[str]] = {}
         for entry in sorted(self._packed | self._new):
             self._by_key.setdefault(entry.partition("-")[0], []).append(entry)
-        self._dependence = cache(lambda code: Dependence.parse(self._read(code)))
+        self._fingerprint = cache(lambda code: Fingerprint.parse(self._read(code)))
 
-    def find(self, key: str, holds: Callable[[Dependence], bool]) -> str | None:
-        return next((entry for entry in self._by_key.get(key, ()) if holds(self.dependence(entry))), None)
+    def find(self, key: str, holds: Callable[[Fingerprint], bool]) -> str | None:
+        return next((entry for entry in self._by_key.get(key, ()) if holds(self.fingerprint(entry))), None)
 
-    def dependence(self, entry: str) -> Dependence:
-        return self._dependence(_code_of(entry))
+    def fingerprint(self, entry: str) -> Fingerprint:
+        return self._fingerprint(_code_of(entry))
 
     def load(self, entry: str) -> Run:
         return load_run(io.BytesIO(self._read(entry)))
 
-    def add(self, key: str, run: Run, dependence: Dependence) -> str:
-        text = dependence.text
+    def add(self, key: str, run: Run, fingerprint: Fingerprint) -> str:
+        text = fingerprint.text
         entry = f"{key}-{hashlib.sha256(text.encode()).hexdigest()[:16]}.npz"
         if (code := _code_of(entry)) not in self._new:
             write_text(self._loose / code, text)

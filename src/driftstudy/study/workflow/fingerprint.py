@@ -1,9 +1,14 @@
-"""Finding out which code a job has really loaded, wherever it lives."""
+"""What a stored result rests on besides its settings."""
 
+import ast
+import hashlib
+import importlib.metadata
+import json
 import os
 import sys
 import sysconfig
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.metadata import PathDistribution
@@ -12,39 +17,159 @@ from types import CodeType
 from typing import Any
 
 from driftstudy.base.errors import UserError
-from driftstudy.study.workflow.dependence import (
-    OURS,
-    Dependence,
-    code_state,
-    data_state,
-    file_name,
-    import_place,
-    installed,
-    same_meaning,
-)
+from driftstudy.base.files import sha256, short_path
+from driftstudy.base.import_digests import IMPORT_ROOT
+
+OURS = "package:"  # Begins the name of a file of driftstudy's own, wherever that is installed.
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """Each mapping is from a name to its state.
+
+    Attributes:
+        code: Python files, each with the digest of its bytes and of its meaning.
+        data: Other files, each with the digest of its bytes.
+        libraries: Installed distributions and Python itself, each with its version.
+        imports: Users' modules, each with where PYTHONPATH and the working folder would find it.
+        environment: The digest of the conda environment's file, or "" for the workflow's own interpreter.
+    """
+
+    code: dict[str, str] = field(default_factory=dict)
+    data: dict[str, str] = field(default_factory=dict)
+    libraries: dict[str, str] = field(default_factory=dict)
+    imports: dict[str, str] = field(default_factory=dict)
+    environment: str = ""
+
+    @classmethod
+    def parse(cls, text: str | bytes) -> "Fingerprint":
+        return cls(**json.loads(text))
+
+    @property
+    def text(self) -> str:
+        return json.dumps(asdict(self), sort_keys=True)
+
+    def __or__(self, other: "Fingerprint") -> "Fingerprint":
+        return Fingerprint(
+            self.code | other.code,
+            self.data | other.data,
+            self.libraries | other.libraries,
+            self.imports | other.imports,
+            other.environment,
+        )
+
+    def changes(self, environment: str, libraries: bool = True) -> Iterator[str]:
+        """The names of whatever has changed. Leave `libraries` out where they are not this interpreter's."""
+        if environment != self.environment:
+            yield "the conda environment"
+        yield from (name.removeprefix(OURS) for name, state in self.code.items() if not _means(name, state))
+        yield from (name.removeprefix(OURS) for name, state in self.data.items() if data_state(name) != state)
+        yield from (name for name, place in self.imports.items() if import_place(name) != place)
+        yield from (name for name, version in self.libraries.items() if libraries and installed(name) != version)
+
+
+def file_name(path: Path) -> str:
+    """The same wherever the package is installed and the working folder is moved."""
+    ours = path.is_relative_to(IMPORT_ROOT / "driftstudy")
+    return OURS + str(path.relative_to(IMPORT_ROOT)) if ours else short_path(path)
+
+
+def data_states(names: Iterable[str]) -> dict[str, str]:
+    return {name: data_state(name) for name in names}
+
+
+def data_state(name: str) -> str:
+    try:
+        status = _path(name).stat()
+        return _content(_path(name), status.st_ctime_ns, status.st_mtime_ns, status.st_size)
+    except OSError:
+        return "absent"
+
+
+def code_state(source: bytes) -> str:
+    return f"{hashlib.sha256(source).hexdigest()[:16]} {_meaning(source)}"
+
+
+def same_meaning(state: str, other: str) -> bool:
+    return any(mine == theirs for mine, theirs in zip(state.split(), other.split(), strict=True))
+
+
+@cache
+def import_place(module: str) -> str:
+    folders = [*filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)), "."]
+    spec = PathFinder.find_spec(module, [str(Path(folder).absolute()) for folder in folders])
+    return short_path(Path(spec.origin)) if spec and spec.origin else ""
+
+
+@cache
+def installed(library: str) -> str:
+    if library == "python":
+        return "{}.{}".format(*sys.version_info)
+    found = next(iter(importlib.metadata.distributions(name=library)), None)
+    return found.version if found else "absent"
+
+
+@cache
+def _path(name: str) -> Path:
+    """Cached, so that it holds even while a learner has changed folder."""
+    return IMPORT_ROOT / name.removeprefix(OURS) if name.startswith(OURS) else Path(name).absolute()
+
+
+@cache
+def _content(path: Path, *status: int) -> str:
+    return sha256(path)[:16]
+
+
+def _means(name: str, state: str) -> bool:
+    now = data_state(name)
+    return state.startswith(now) or (now != "absent" and state.endswith(_meaning_now(name, now)))
+
+
+@cache
+def _meaning_now(name: str, content: str) -> str:
+    return _meaning(_path(name).read_bytes())
+
+
+def _meaning(source: bytes) -> str:
+    """Comments, docstrings and layout play no part."""
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):
+        return hashlib.sha256(source).hexdigest()[:16]
+    _drop_docstrings(tree)
+    return hashlib.sha256(ast.dump(tree, annotate_fields=False).encode()).hexdigest()[:16]
+
+
+def _drop_docstrings(node: ast.AST) -> None:
+    if isinstance(body := getattr(node, "body", None), list):
+        body[:] = [line for line in body if not (isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant))]
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            _drop_docstrings(child)
+
 
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
 _PACKAGE = str(Path(__file__).parents[2]) + os.sep
 
 
-class Watch:
+class ImportTracker:
     """Start it before any user's code is imported. `planned` is how things stood when the study was planned."""
 
-    def __init__(self, planned: Dependence) -> None:
+    def __init__(self, planned: Fingerprint) -> None:
         self.planned, self._folder = planned, Path.cwd()
         self._as_executed: dict[str, bytes] = {}
         self._sorted: set[str] = set()
-        self._loaded, self._count = Dependence(libraries={"python": installed("python")}), 0
+        self._loaded, self._count = Fingerprint(libraries={"python": installed("python")}), 0
         sys.meta_path.insert(sys.meta_path.index(PathFinder), _UsersSource())
         sys.addaudithook(self._notice)
 
-    def loaded(self, data: Sequence[str] = (), leave_out: Collection[str] = ()) -> Dependence:
+    def loaded(self, data: Sequence[str] = (), leave_out: Collection[str] = ()) -> Fingerprint:
         """All that has been loaded but the code files in `leave_out`, and the data files named."""
         os.chdir(self._folder)
         if self._count != (count := len(sys.modules) + len(self._as_executed)):
             self._count = count
             self._take_stock()
-        return Dependence(
+        return Fingerprint(
             {name: state for name, state in self._loaded.code.items() if name not in leave_out},
             self._loaded.data | {name: self.planned.data.get(name) or data_state(name) for name in data},
             dict(self._loaded.libraries),
@@ -52,18 +177,18 @@ class Watch:
             self.planned.environment,
         )
 
-    def confirm(self, dependence: Dependence) -> Dependence:
+    def confirm(self, fingerprint: Fingerprint) -> Fingerprint:
         """Refuses what was loaded in another state than was planned, or has changed since."""
         planned = self.planned.code
         unplanned = (
-            name for name, state in dependence.code.items() if not same_meaning(state, planned.get(name, state))
+            name for name, state in fingerprint.code.items() if not same_meaning(state, planned.get(name, state))
         )
-        if changed := next(unplanned, None) or next(dependence.changes(self.planned.environment), None):
+        if changed := next(unplanned, None) or next(fingerprint.changes(self.planned.environment), None):
             raise UserError(
                 f"{changed} changed while the study was running, so this job stores nothing more. "
                 "Run the same command again."
             )
-        return dependence
+        return fingerprint
 
     def _notice(self, event: str, arguments: tuple[Any, ...]) -> None:
         """Catches files that are run without being imported too, and reads each as it is run."""
