@@ -11,12 +11,13 @@ include: "workflow/rules/reports.smk"
 
 
 rule all:
-    default_target: True
     input:
-        made_by(STAGES["paper"], STAGES["report"]),
-        [files_of(stage) for stage in STAGES.values()],
-    message:
-        "all"
+        rules.paper.output,
+        rules.report.output,
+        rules.tables.output,
+        rules.figures.output,
+        rules.rank.output,
+        rules.scores.output,
 
 
 onsuccess:

@@ -5,28 +5,46 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - annotated-doc==0.0.7
       - annotated-types==0.8.0
       - argparse-dataclass==2.0.0
+      - attrs==26.1.0
       - certifi==2026.10.19.post1
       - chardet==7.8.0
       - charset-normalizer==3.5.3
       - cloudpickle==3.1.3
+      - conda-inject==1.3.2
       - configargparse==1.10.2
+      - connection-pool==0.0.3
       - contourpy==1.3.3
       - cycler==0.12.1
+      - docutils==0.22.4
+      - dpath==2.2.0
       - et-xmlfile==2.0.0
+      - fastjsonschema==2.22.3
       - filelock==4.7.0
       - fonttools==4.69.1
       - formulaic==1.2.2
+      - gitdb==4.0.12
+      - gitpython==3.2.1
+      - greenlet==3.5.6
+      - humanfriendly==10.1
       - idna==3.22
+      - immutables==0.21
       - interface-meta==2.0.1
       - jinja2==3.1.6
       - joblib==1.6.0
+      - jsonschema==4.26.0
+      - jsonschema-specifications==2025.9.1
+      - jupyter-core==5.9.1
       - kiwisolver==1.5.1
       - llvmlite==0.50.0
+      - markdown-it-py==4.4.0
       - markupsafe==3.0.4
       - matplotlib==3.11.2
+      - mdurl==0.1.2
       - narwhals==2.31.0
+      - nbformat==5.11.1
       - numba==0.68.1
       - numpy==2.4.6
       - openpyxl==3.1.5
@@ -36,25 +54,47 @@ dependencies:
       - pillow==13.0.0
       - platformdirs==4.16.0
       - plotly==7.3.0
+      - psutil==7.2.2
+      - pulp==3.3.2
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pydantic-core==2.50.5
+      - pygments==2.21.1
       - pyparsing==3.3.4
       - python-dateutil==4.0.0
       - pyyaml==6.0.5
+      - referencing==0.37.0
       - requests==2.34.2
+      - rich==15.0.0
       - river==0.27.0
+      - rpds-py==2026.9.1
       - scikit-learn==1.9.1
       - scikit-posthocs==0.19.0
       - scipy==1.17.1
       - seaborn==0.13.2
+      - shellingham==1.5.4
+      - smart-open==7.7.1
+      - smmap==5.0.3
+      - snakemake==9.27.2
       - snakemake-interface-common==1.23.0
+      - snakemake-interface-executor-plugins==9.4.0
       - snakemake-interface-logger-plugins==2.1.0
+      - snakemake-interface-report-plugins==1.3.0
+      - snakemake-interface-scheduler-plugins==2.0.2
+      - snakemake-interface-storage-plugins==4.4.1
+      - sqlalchemy==2.0.59
+      - sqlmodel==0.0.37
       - statsmodels==0.15.0
+      - tabulate==0.10.0
+      - tenacity==9.2.1
       - threadpoolctl==3.8.0
+      - throttler==1.2.3
+      - traitlets==5.16.1
+      - typer==0.29.5
       - typing-extensions==4.16.0
       - typing-inspection==0.4.5
       - typst==0.15.2
       - tzdata==2026.6
       - urllib3==2.8.1
       - wrapt==2.5.2
+      - yte==1.9.4

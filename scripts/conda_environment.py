@@ -1,4 +1,4 @@
-"""Print envs/driftstudy.yaml: the packages that jobs need, at the versions in requirements.lock."""
+"""Print envs/driftstudy.yaml: driftstudy's dependencies and River, at the versions in requirements.lock."""
 
 import re
 import tomllib
@@ -9,13 +9,12 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parents[1]
-NOT_IN_JOBS = {"snakemake", "typer", "rich"}
 
 
 def needed(requirements, found):
     for requirement in map(Requirement, requirements):
         name = canonicalize_name(requirement.name)
-        if name not in found | NOT_IN_JOBS and (not requirement.marker or requirement.marker.evaluate({"extra": ""})):
+        if name not in found and (not requirement.marker or requirement.marker.evaluate({"extra": ""})):
             found.add(name)
             needed(requires(name) or [], found)
     return found

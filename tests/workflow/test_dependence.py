@@ -1,11 +1,26 @@
-"""No old score passes for new, wherever the code that changed lives. Through real Snakemake."""
+"""No old score passes for new, wherever the code that changed lives. Mostly through real Snakemake."""
 
+import inspect
 import json
 import os
+import sys
+from pathlib import Path
 
 import pytest
 from small_studies import SIGNS, scores, signed, write_signs
 from support import snakemake, write_study
+
+from driftstudy.base.supervision import announce
+from driftstudy.evaluation.decisions import decided
+from driftstudy.evaluation.scoring import score
+from driftstudy.methods.registry import resolve_method
+from driftstudy.metrics.base import Metric
+from driftstudy.reporting.results import Results
+from driftstudy.study.execution import execute, prepare
+from driftstudy.study.schema.streams import StreamEntry
+from driftstudy.study.specs import MethodSpec, RunSpec, resolve_stream
+from driftstudy.study.workflow.fingerprint import OURS, file_name
+from driftstudy.study.workflow.jobs import code_that_runs_learners
 
 # How each learner comes by its sign, and the file that holds it.
 ROUTES = {
@@ -73,3 +88,30 @@ def test_a_job_whose_code_or_data_is_edited_while_the_study_runs_stores_nothing(
     (tmp_path / edited).write_text(original)
     snakemake(tmp_path, "scores")
     assert scores(tmp_path)["accuracy"].tolist() == [100, 100]
+
+
+def file_of(thing):
+    return file_name(Path(inspect.getfile(thing)))
+
+
+@pytest.mark.parametrize("labels", ["uniform:0.5+delay:3", "initial:20", "active:0.5"])
+def test_a_stored_run_rests_on_every_file_whose_code_runs_while_it_is_made(labels):
+    """Whatever those files are called, and however they come to be imported."""
+    stream = resolve_stream(StreamEntry(name="s", generator="sine", concepts=[1], rows_per_concept=100))
+    spec = RunSpec(stream, labels, 0, MethodSpec("majority", resolve_method("majority")), seed=1)
+    task, executed = prepare(spec), set()
+    execute(spec, task)  # Importing is not what is watched.
+    sys.setprofile(lambda frame, *_: executed.add(frame.f_code.co_filename))
+    try:
+        run = execute(spec, task)
+    finally:
+        sys.setprofile(None)
+    ours = {name for name in map(file_name, map(Path, executed)) if name.startswith(OURS)}
+    assert len(run.predictions) == 100
+    assert len(ours) >= 4
+    assert ours - code_that_runs_learners() == {file_of(announce)}, "which only says what to blame for a crash"
+
+
+def test_a_stored_run_rests_on_no_metric_decision_rule_table_or_figure():
+    apart = [file_of(decided), file_of(score), file_of(Metric).rpartition("/")[0], file_of(Results).rpartition("/")[0]]
+    assert [name for name in code_that_runs_learners() if name.startswith(tuple(apart))] == []

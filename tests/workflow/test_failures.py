@@ -4,11 +4,14 @@ import errno
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from small_studies import SIGNS, scores, signed, write_signs
+from snakemake.jobs import GroupJob, Job
 from support import write_study
 
+from driftstudy.cli.workflow_log import LogHandler
 from driftstudy.study.workflow.startup import lock_study
 
 
@@ -51,9 +54,9 @@ def test_a_study_survives_chdir_and_a_home_that_cannot_be_written_and_says_littl
     assert scores(tmp_path)["accuracy"].tolist() == [100, 100]
     assert not list((tmp_path / "away").rglob("results"))
     assert "jobs done" in printed
-    assert "Rule: run" not in printed
-    assert "Rule: run" in next(tmp_path.glob(".snakemake/log/*")).read_text()
-    assert "Rule: scores" in driftstudy(tmp_path, "run", "study.yaml", "scores", "--force", "--full-log", **elsewhere)
+    assert "rule run:" not in printed
+    assert "rule run:" in next(tmp_path.glob(".snakemake/log/*")).read_text()
+    assert "rule scores:" in driftstudy(tmp_path, "run", "study.yaml", "scores", "--force", "--full-log", **elsewhere)
 
 
 def test_a_file_system_without_locks_gets_a_warning(tmp_path, monkeypatch):
@@ -63,3 +66,23 @@ def test_a_file_system_without_locks_gets_a_warning(tmp_path, monkeypatch):
     monkeypatch.setattr("fcntl.flock", refuse)
     with pytest.warns(UserWarning, match="cannot be locked"):
         lock_study(tmp_path)
+
+
+def test_a_group_that_the_cluster_ends_is_reported_with_the_reason_and_the_clusters_log(monkeypatch, capsys):
+    """Snakemake's own logging of the error, on stand-ins for its jobs."""
+
+    class Member(SimpleNamespace):
+        log_error, get_log_error_info = Job.log_error, Job.get_log_error_info
+
+    no_conda = SimpleNamespace(deployment_settings=SimpleNamespace(deployment_method=set()))
+    shared = {"rule": SimpleNamespace(name="score"), "dag": SimpleNamespace(jobid=id, workflow=no_conda)}
+    shared |= {"input": [], "output": [], "log": [], "container_img": None, "shellcmd": ""}
+    handler = LogHandler(SimpleNamespace(dryrun=False), None)
+    monkeypatch.setattr("snakemake.logging.logger.handlers", [handler])
+    group = SimpleNamespace(groupid="scoring", jobs=[Member(**shared), Member(**shared)])
+    GroupJob.log_error(group, "Slurm says OUT_OF_MEMORY.", aux_logs=["slurm/12.log"])
+    handler.close()
+    assert capsys.readouterr().err.splitlines()[:2] == [
+        "2 job(s) failed. The others' results are kept.",
+        "  A group of score jobs: Slurm says OUT_OF_MEMORY. (see slurm/12.log)",
+    ]

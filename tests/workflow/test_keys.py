@@ -10,7 +10,9 @@ from support import snakemake, write_study
 from driftstudy import evaluate, read_stream
 
 PROBE = """
+import os
 import numpy as np
+from threadpoolctl import threadpool_info
 
 class Probe:
     '''Always answers `answer`, or the opposite if `flip`. With `echo`, it answers the last label that it was given.'''
@@ -24,6 +26,11 @@ class Probe:
     def learn(self, X, y):
         if self.echo and (y >= 0).any():
             self.answer = y[y >= 0][-1]
+
+class Greedy(Probe):
+    def learn(self, X, y):
+        threads = {pool["num_threads"] for pool in threadpool_info()}
+        self.caveat = f"{threads} threads, {os.environ['DRIFTSTUDY_MEM_MB']} MB"
 """
 SEA = {"name": "sea", "generator": "sea", "concepts": [1, 2], "rows_per_concept": 400}
 MOVING = {"name": "moving", "steps": 3, "clusters": [{"label": c, "path": [[x, 0]]} for x, c in enumerate("ab")]}
@@ -44,6 +51,7 @@ STUDY = {
         {"name": "fixed", **ON_RUNS, "streams": ["runs", "twin"], "per_stream": {"twin": {"params": {"answer": 1}}}},
         {"name": "tuned", **ON_RUNS, "tune": CHOICE},
         {"name": "misled", **ON_RUNS, "tune": CHOICE, "tune_params": {"flip": True}},
+        {"name": "greedy", **ON_RUNS, "method": "probe.py:Greedy", "threads": 2, "resources": {"mem_mb": 77, "gpu": 1}},
     ],
     "extra_runs": [{"labels": "uniform:0.5", "streams": "runs", "methods": "fixed", "replicates": 1}],
 }
@@ -97,6 +105,15 @@ def test_tune_params_hold_while_tuning_and_not_after(results):
 
 def test_a_studys_batch_leaves_the_rows_of_moving_clusters_alone(results):
     assert json.loads((results / "provenance.json").read_text())["streams"]["moving"]["rows"] == 3 * 300
+
+
+def test_a_method_gets_its_own_threads_and_memory(results):
+    assert set(column(results, "caveat", "method == 'greedy'")) == {"{2} threads, 77 MB"}
+
+
+def test_the_provenance_has_the_values_behind_a_methods_defaults(results):
+    defaults = json.loads((results / "provenance.json").read_text())["method_defaults"]
+    assert defaults["echo"] == {"answer": 0, "flip": False, "echo": False}
 
 
 def test_runs_share_no_parameter_objects():

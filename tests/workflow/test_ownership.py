@@ -31,6 +31,13 @@ def test_new_scores_take_away_what_was_made_from_the_old_ones(folder):
     assert not (folder / "results/s/tables").exists()
 
 
+def test_a_file_that_is_asked_for_by_name_is_not_left_stale(folder):
+    shutil.rmtree(folder / ".snakemake")
+    write_study(folder, **STUDY | {"methods": ["majority"]})
+    snakemake(folder, "results/s/scores.csv")
+    assert scores(folder)["method"].tolist() == ["majority"]
+
+
 def test_an_archive_does_not_stand_in_for_another_computation(folder):
     printed = snakemake(folder, "--config", "from_archive=true", "seed=2", "labels=uniform:0.5", status=2)
     assert "was computed with other `seed`, `labels`" in printed

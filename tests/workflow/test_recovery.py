@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import pandas as pd
@@ -66,7 +67,7 @@ def undisturbed(tmp_path_factory):
 def test_an_interrupted_run_resumes_to_the_same_scores_and_locks_only_while_it_lives(tmp_path, undisturbed, how):
     (prepare(tmp_path) / "hold").touch()
     with (tmp_path / "first.log").open("w") as log:
-        command = snakemake_command("scores", "--cores", "2")
+        command = [sys.executable, "-m", "driftstudy", "run", "study.yaml", "scores", "--cores", "2"]
         restore_ctrl_c = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
         first = subprocess.Popen(command, cwd=tmp_path, stderr=log, start_new_session=True, preexec_fn=restore_ctrl_c)
     try:
@@ -80,6 +81,11 @@ def test_an_interrupted_run_resumes_to_the_same_scores_and_locks_only_while_it_l
     finally:
         os.killpg(first.pid, how)
         first.wait(timeout=60)
+    if how == signal.SIGINT:
+        printed = (tmp_path / "first.log").read_text()
+        assert (first.returncode, printed.splitlines()[-1][:12]) == (130, "Interrupted.")
+        assert "failed" not in printed
+        assert "Traceback" not in printed
     (tmp_path / "hold").unlink()
     snakemake(tmp_path, "scores", "--cores", "2")
     pd.testing.assert_frame_equal(scores(tmp_path), undisturbed)

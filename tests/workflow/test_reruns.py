@@ -5,6 +5,8 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -31,7 +33,7 @@ STUDY = {
     "streams": [SMALL, {"name": "own", "file": "own.csv"}],
     "labels": "uniform:0.5",
     "methods": ["majority", MINE],
-    "figures": [],
+    "figures": [{"name": "curves", "kind": "curves", "stream": "small"}],
 }
 
 
@@ -59,7 +61,10 @@ def run(folder, *arguments, **options):
 
 def planned(folder):
     """The streams and runs that Snakemake would make."""
-    return sorted(re.findall(r"^Job \d+: (?:run|stream) (\S+)-\w{12}-\d+$", run(folder, "--dry-run"), re.MULTILINE))
+    printed = run(folder, "--dry-run")
+    return sorted(
+        re.findall(r"^    output: results/s/work/(?:run|stream)/(\S+)-\w{12}-\d+\.npz$", printed, re.MULTILINE)
+    )
 
 
 def edit(path, old, new):
@@ -74,6 +79,14 @@ def test_a_second_run_does_nothing_even_after_a_touch_and_a_move(folder):
     for name in ("mine.py", "own.csv", "study.yaml"):
         (folder / name).touch()
     assert "Nothing to be done" in run(folder)
+
+
+def test_snakemakes_own_report_holds_every_table_and_figure(folder):
+    run(folder, "--report", "report.zip")
+    made = {path.name for path in (*folder.glob("results/s/tables/*.csv"), *folder.glob("results/s/figures/*.png"))}
+    assert {Path(name).suffix for name in made} == {".csv", ".png"}
+    with zipfile.ZipFile(folder / "report.zip") as report:
+        assert {Path(name).name for name in report.namelist()} > made | {"paper.pdf"}
 
 
 def test_a_study_gives_the_numbers_of_evaluate(finished):
@@ -101,10 +114,11 @@ def test_only_the_affected_work_reruns(folder, file, old, new, expected):
 
 
 def test_restyling_or_a_new_metric_or_another_methods_source_reruns_no_learner(folder):
-    edit(folder / "src/driftstudy/reporting/figures/style.py", "\nimport ", "\nimport os, ")
-    edit(folder / "src/driftstudy/methods/osnn/weights.py", "\nimport ", "\nimport os, ")
+    for package in ("reporting/figures", "methods/osnn"):
+        for path in folder.glob(f"src/driftstudy/{package}/*.py"):
+            path.write_text(f"{path.read_text()}\nA_FURTHER_LINE = 1\n")
     write_study(folder, **STUDY, fading=0.99)
-    assert set(re.findall(r"^Job \d+: (\w+)", run(folder, "--dry-run"), re.MULTILINE)) == {
+    assert set(re.findall(r"^(?:local)?rule (\w+):", run(folder, "--dry-run"), re.MULTILINE)) == {
         *("score", "scores", "rank", "tables", "figures", "paper", "report", "all")
     }
 
@@ -115,7 +129,8 @@ def test_results_without_metadata_are_not_mistaken_for_current(folder):
         write_study(folder, **STUDY | {"methods": ["majority", MINE | {"params": {"low": 1, "high": high}}]})
         log = run(folder, "scores")
         assert pd.read_csv(folder / "results/s/scores.csv")["accuracy"].iloc[-1] == accuracy
-    assert ": run " not in log
+    assert "rule score" in log
+    assert "rule run:" not in log
 
 
 def test_an_edit_to_a_kernel_in_another_file_is_never_hidden_by_the_cache(folder):

@@ -2,11 +2,14 @@
 
 import os
 import shutil
+import zipfile
 
 import pandas as pd
 import pytest
 from small_studies import SIGNS, runs_since_asked, scores, signed, write_signs
 from support import ROOT, snakemake, write_study
+
+from driftstudy.base.array_files import stored_facts
 
 TUNED = {"name": "mine", "method": "mine.py:Signed", "tune": {"note": {"uniform": [0, 1]}}}
 SWEEP = {"name": "notes", "method": "mine", "parameter": "note", "values": [1, 2], "labels": "given"}
@@ -90,3 +93,25 @@ def test_a_sweep_of_the_decision_rule_reruns_no_learner(folder):
     assert swept["setting"].tolist() == ["own", "0.5"]
     assert swept["accuracy"].iloc[0] == 100
     assert "`decide: 0.5` needs probabilities" in swept["declined"].iloc[1]
+
+
+def test_the_runs_of_a_store_that_was_cut_short_are_computed_again(folder, cli, monkeypatch):
+    (store,) = folder.glob("results/s/runs/notes_on_*.zip")
+    store.write_bytes(store.read_bytes()[:-100])
+    monkeypatch.chdir(folder)
+    assert "not up to date" in cli("prune", "study.yaml").stderr
+    assert computed(folder) == 2 * 2
+
+
+def test_one_damaged_run_is_named_and_alone_computed_again(folder, cli, monkeypatch):
+    (source,) = stored_facts(next(folder.glob("results/s/work/collect/*")))
+    store = folder / "results/s/runs" / source["shelf"]
+    with zipfile.ZipFile(store) as packed:
+        run = packed.read(next(name for name in packed.namelist() if name.endswith(".npz")))
+    store.write_bytes(store.read_bytes().replace(run, bytes(len(run))))
+    monkeypatch.chdir(folder)
+    assert f"{store.name} is damaged" in cli("predictions", "study.yaml", "--out", "p.csv").stderr
+    shutil.rmtree(folder / "results/s/work/score")
+    shutil.rmtree(folder / "results/s/work/collect")
+    assert computed(folder, status=1) == 0, "scoring finds the damage"
+    assert computed(folder) == 1

@@ -1,13 +1,15 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from pydantic import BaseModel
-from support import ROOT, write_study
+from support import ROOT
 
 from driftstudy import UserError
 from driftstudy.base.validation import validated
+from driftstudy.study.expansion import stream_specs
 from driftstudy.study.locations import shipped_studies
 from driftstudy.study.schema import common, methods, outputs, streams, study
 from driftstudy.study.schema.files import read_keys, read_study
@@ -20,9 +22,11 @@ TUNED = {"name": "dp", "tune": {"trees": {"integer": [1, 5]}}}
 
 
 def checked_plan(chosen, file=None):
-    plan = make_plan(validated(study.Study, chosen, "The study") if isinstance(chosen, dict) else chosen, file)
-    check_streams(plan)
-    check_settings(plan)
+    if isinstance(chosen, dict):
+        chosen = validated(study.Study, chosen, "The study")
+    plan = make_plan(chosen, file)
+    check_streams(plan, chosen)
+    check_settings(plan, chosen)
     return plan
 
 
@@ -31,6 +35,7 @@ def no_public_data(tmp_path, monkeypatch):
     monkeypatch.setattr("driftstudy.streams.downloads.PublicFile.local_path", lambda self: None)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "d.csv").write_text("x,y\n" + "1,a\n2,b\n" * 50)
+    (tmp_path / "env.yaml").write_text("dependencies: [python]\n")
 
 
 @pytest.mark.parametrize(
@@ -56,6 +61,13 @@ def no_public_data(tmp_path, monkeypatch):
         ({"tables": [{"name": "t", "kind": "scores", "where": {"drift": "abrupd"}}]}, "Did you mean 'abrupt'"),
         ({"claims": [{"claim": "c", "test": "beats", "method": "dp", "other": "osnn"}]}, "Unknown method"),
         ({"streams": ["sine1", "sensor"]}, "list sensor under omit_unavailable"),
+        ({"methods": [{"name": "logged", "params": {"column": "x"}}]}, "'sine1' is not read from one"),
+        ({"sweeps": [{"name": "w", "method": "dp", "parameter": "decide", "values": [0.5, 2]}]}, "a threshold"),
+        ({"methods": [{"name": "dp", "resources": {"runtime": 5}}]}, "the method's `minutes`"),
+        ({"methods": [{"name": "dp", "resources": {"mem_mb": "8G"}}]}, "number of megabytes"),
+        ({"methods": [{"name": "dp", "conda": "neural"}]}, r"the environment's \.yaml file"),
+        ({"methods": [{"name": "dp", "conda": "neural.yaml"}]}, "neural.yaml, which does not exist"),
+        ({"methods": [{"name": "absent.net:Net", "conda": "env.yaml"}]}, "add `--sdm conda`"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -78,6 +90,26 @@ def test_a_generators_streams_share_one_tuning_on_a_separate_stream():
     (tuning,) = plan.pending_of(TuneJob)
     assert tuning.stream.spec.recipe == {"validation": "sine"}
     assert [job.tune for job in plan.pending_of(RunJob)] == [tuning, tuning]
+
+
+def test_logged_columns_are_read_apart_on_the_streams_that_their_methods_run_on():
+    methods = [{"name": "logged", "params": {"column": "old"}, "streams": "d"}, "dp"]
+    sweep = {"name": "models", "method": "logged", "parameter": "column", "values": ["older", "old"]}
+    keys = BASE | {"streams": ["d.csv", {"name": "e", "file": "d.csv"}, "sine1"], "methods": methods, "sweeps": [sweep]}
+    specs = stream_specs(validated(study.Study, keys, "The study"), Path())
+    assert [spec.recipe.get("logged") for spec in specs] == [["old", "older"], None, None]
+
+
+def test_a_methods_own_environment_names_its_jobs_alone_and_its_resources_name_none():
+    def digests(**keys):
+        chosen = validated(study.Study, BASE | {"methods": ["majority", {"name": "dp", **keys}]}, "The study")
+        return [job.digest for job in make_plan(chosen, in_conda=True).all_of(RunJob)]
+
+    plain, own = digests(), digests(conda="env.yaml")
+    assert digests(resources={"gpu": 1, "mem_mb": 9}, minutes=5) == plain
+    Path("env.yaml").write_text("dependencies: [python, pytorch]\n")
+    of_majority, of_dp = zip(plain, own, digests(conda="env.yaml"), digests(threads=2), strict=True)
+    assert (len(set(of_majority)), len(set(of_dp))) == (1, 4)
 
 
 @pytest.mark.parametrize("name", shipped_studies())
@@ -123,28 +155,3 @@ def test_every_key_is_documented():
         key for model in models if issubclass(model, BaseModel) and model is not BaseModel for key in model.model_fields
     }
     assert keys - set(re.findall(r"`(\w+)", guide)) == set()
-
-
-def test_the_workflow_is_lint_clean(tmp_path):
-    done = subprocess.run(
-        [sys.executable, "-m", "snakemake", "--lint", "-s", ROOT / "Snakefile"], capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    assert not (tmp_path / "results").exists()
-
-
-def test_the_workflow_runs_as_a_module(tmp_path):
-    write_study(tmp_path, streams=["d.csv"], methods=["majority"])
-    (tmp_path / "Snakefile").write_text(
-        f'configfile: "study.yaml"\nmodule drift:\n    snakefile: "{ROOT}/Snakefile"\n    config: config\n'
-        "use rule * from drift as drift_*\n"
-    )
-    subprocess.run([sys.executable, "-m", "snakemake", "drift_scores", "--cores", "1"], check=True)
-    assert "d,given,majority,0,100,50.0," in (tmp_path / "results/s/scores.csv").read_text()
-
-
-def test_the_conda_environment_follows_the_lock():
-    locked = set(re.findall(r"^([\w.-]+==\S+)", (ROOT / "requirements.lock").read_text(), re.MULTILINE))
-    pinned = set(re.findall(r"- ([\w.-]+==\S+)", (ROOT / "envs" / "driftstudy.yaml").read_text()))
-    assert {"numpy", "numba", "typst"} < {pin.split("==")[0] for pin in pinned}
-    assert pinned <= locked

@@ -1,49 +1,112 @@
+import re
+
+from snakemake.settings.types import DeploymentMethod
+
+from driftstudy.study.workflow.plan import USUAL_MEM_MB, StreamJob, plan_file
+from driftstudy.study.workflow.planning import file_label
 from driftstudy.study.workflow.startup import closing_message, start
 
-# The only place that reads Snakemake's internals.
-ONLY_LOOKING = workflow.output_settings.dryrun or not workflow.check_envvars  # Only --lint skips that check.
+# The settings are those of Snakemake's API. Its one internal is `modifier`, which tells of use as a module.
 PLAN, RESULTS = start(
     config,
-    files=[] if workflow.modifier.skip_configfile else workflow.overwrite_configfiles,
+    files=[] if workflow.modifier.skip_configfile else workflow.config_settings.configfiles,
     overrides=workflow.config_settings.config,
-    mode="job" if not workflow.is_main_process else "dry run" if ONLY_LOOKING else "run",
-    in_conda=any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method),
+    dry_run=workflow.output_settings.dryrun,
+    on_node=workflow.workflow_settings.exec_mode.name != "DEFAULT",
+    in_conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,
     prefixed=workflow.modifier.path_modifier.replace_prefix,
 )
-JOBS, STAGES = PLAN.jobs, PLAN.stages
-RECORD = STAGES.get("collect") or STAGES["restore"]
+WORK, LOGS = RESULTS / "work", RESULTS / "logs"
+DIGEST = r"[0-9a-f]{12}-\d+"
 
 
+# A digest stands for a job's settings, code and data. So nothing stale passes for current, with or without metadata.
 wildcard_constraints:
-    job=r"[A-Za-z0-9_.-]+",
+    digest=DIGEST,
+    method=r"[\w.-]+",
+    stream="|".join(re.escape(job.label) for job in PLAN.all_of(StreamJob)) or r"[\w.-]+",
 
 
-def work(kind):
-    """A job's identity is in its output's name, so nothing stale passes for current, with or without metadata."""
-    return str(RESULTS / "work" / kind / "{job}.npz")
+def job_of(wildcards):
+    return PLAN.jobs[wildcards.digest]
 
 
-def log_of(kind, name="{job}"):
-    return str(RESULTS / "logs" / kind / f"{name}.log")
-
-
-def made_by(*jobs):
+def output_of(*jobs):
     return [str(job.output(RESULTS)) for job in jobs if job]
 
 
-def kept_by(*jobs):
-    """For a learner's inputs: their names say whether they are current, and a newer date must not rerun it."""
-    return [ancient(path) for path in made_by(*jobs)]
+def planned(name):
+    """The outputs that a job reads, of the jobs that the plan gives it under that name."""
+
+    def outputs(wildcards):
+        jobs = getattr(job_of(wildcards), name)
+        return output_of(*jobs) if isinstance(jobs, tuple) else output_of(jobs)
+
+    return outputs
 
 
-def files_of(stage):
-    return [str(RESULTS / name) for name in stage.files]
+def users_files(paths):
+    """As they are, without a module's prefix. Snakemake would take a name with { or < for a pattern."""
+    return [local(path) for path in paths if not re.search("[{<]", path)]
+
+
+def data_files(wildcards):
+    return users_files(job_of(wildcards).data)
+
+
+def learner_files(wildcards):
+    return users_files(job_of(wildcards).own_files)
+
+
+def files_of(kind, besides=None):
+    return [RESULTS / name for name in PLAN.stages[kind].files if name != besides]
+
+
+def stamp_of(kind):
+    """The files of a stage after scoring have fixed names, so this output carries its digest."""
+    return PLAN.stages[kind].output(RESULTS)
+
+
+def study_for(kind):
+    """The stored plan, which is newer than the files of a stage that is out of date, and so has it run."""
+    if not plan_file(PLAN.folder).exists():
+        return []
+    path = str(plan_file(RESULTS))
+    return path if PLAN.stages[kind] in PLAN.pending else ancient(path)
+
+
+def doubled(amount, attempt):
+    return amount * 2 ** (attempt - 1)
 
 
 def growing(amount):
     """A resource that doubles with each retry."""
-    return lambda wildcards, attempt: amount * 2 ** (attempt - 1)
+    return lambda wildcards, attempt: doubled(amount, attempt)
 
 
-def runtime_of(kind):
-    return lambda wildcards, attempt: JOBS[kind][wildcards.job].minutes * 2 ** (attempt - 1)
+def method_threads(wildcards):
+    return job_of(wildcards).method.threads
+
+
+def method_environment(wildcards):
+    return job_of(wildcards).needs.conda or "../../envs/driftstudy.yaml"
+
+
+def learner_rules(kind):
+    """The name, the digests and the resources of each rule of that kind.
+
+    A resource that a rule names loses its default for all the rule's jobs. So a method that asks for more than time and
+    memory gets a rule of its own, such as run_NAME.
+    """
+    usual = {
+        # The Slurm profile limits cpus_per_task to 1, so a method with more threads leaves it to `threads`.
+        "cpus_per_task": lambda wildcards: 1 if method_threads(wildcards) == 1 else None,
+        "mem_mb": lambda wildcards, attempt: doubled(job_of(wildcards).needs.mem_mb or USUAL_MEM_MB, attempt),
+        "runtime": lambda wildcards, attempt: doubled(job_of(wildcards).needs.minutes, attempt),
+    }
+    others = []
+    for method, jobs in PLAN.with_other_resources(kind).items():
+        digests = "|".join(job.digest for job in jobs)
+        others.append(f"(?!{digests})")
+        yield f"{kind}_{file_label(method)}", digests, usual | jobs[0].needs.other_resources
+    yield kind, "".join(others) + DIGEST, usual

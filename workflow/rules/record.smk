@@ -1,38 +1,72 @@
-rule scores:
-    """Gather scores.csv and the rest of the record, or restore them from the archive."""
-    input:
-        scores=made_by(*JOBS["score"].values()),
-        tuning=made_by(*JOBS["tune"].values()),
-        severity=made_by(*JOBS["severity"].values()),
-        drift=made_by(*JOBS["drift"].values()),
-    output:
-        files_of(RECORD),
-        job=made_by(RECORD),
-    log:
-        log_of(RECORD.kind, RECORD.kind),
-    localrule: True
-    conda:
-        "../../envs/driftstudy.yaml"
-    params:
-        kind=RECORD.kind,
-    message:
-        "scores"
-    shell:
-        'python -P "$DRIFTSTUDY_JOB" {params.kind} {output.job:q} {log:q}'
+if "collect" in PLAN.stages:
+
+    rule scores:
+        """Gather scores.csv and the rest of the study's record."""
+        input:
+            scores=output_of(*PLAN.record.scores),
+            parameters=output_of(*PLAN.record.tuning),
+            severity=output_of(*PLAN.record.severity),
+            diagnoses=output_of(*PLAN.record.drift),
+            study=study_for("collect"),
+        output:
+            scores=RESULTS / "scores.csv",
+            rest=files_of("collect", besides="scores.csv"),
+            stamp=stamp_of("collect"),
+        log:
+            LOGS / "collect/collect.log",
+        localrule: True
+        conda:
+            "../../envs/driftstudy.yaml"
+        shell:
+            'python -P "$DRIFTSTUDY_JOB" {output.stamp:q} {log:q}'
+
+else:
+
+    rule scores:
+        """Take the study's record from its archive, in place of running any learner."""
+        input:
+            archive=ancient(users_files([f"{PLAN.record.archive}/scores.csv"])),
+            study=study_for("restore"),
+        output:
+            scores=RESULTS / "scores.csv",
+            rest=files_of("restore", besides="scores.csv"),
+            stamp=stamp_of("restore"),
+        log:
+            LOGS / "restore/restore.log",
+        localrule: True
+        conda:
+            "../../envs/driftstudy.yaml"
+        shell:
+            'python -P "$DRIFTSTUDY_JOB" {output.stamp:q} {log:q}'
 
 
 rule archive:
     """Copy the record to results/archive. That is no declared output, so Snakemake never deletes it."""
     input:
-        record=made_by(RECORD),
+        record=rules.scores.output,
     output:
-        job=temp(made_by(STAGES["archive"])),
+        stamp=temp(stamp_of("archive")),
     log:
-        log_of("archive", "archive"),
+        LOGS / "archive/archive.log",
     localrule: True
     conda:
         "../../envs/driftstudy.yaml"
-    message:
-        "archive"
     shell:
-        'python -P "$DRIFTSTUDY_JOB" archive {output.job:q} {log:q}'
+        'python -P "$DRIFTSTUDY_JOB" {output.stamp:q} {log:q}'
+
+
+rule bundle:
+    """Write one zip file that reproduces the study. It pins the workflow's own environment, and so runs there."""
+    input:
+        record=rules.scores.output,
+        study=study_for("bundle"),
+    output:
+        bundle=RESULTS / "bundle.zip",
+        stamp=temp(stamp_of("bundle")),
+    log:
+        LOGS / "bundle/bundle.log",
+    localrule: True
+    conda:
+        lambda wildcards: None
+    shell:
+        'python -P "$DRIFTSTUDY_JOB" {output.stamp:q} {log:q}'

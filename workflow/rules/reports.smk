@@ -1,90 +1,94 @@
 rule rank:
-    """Rank the methods, compare with published figures and judge the claims."""
+    """Compare and rank the methods, set published figures beside ours, and judge the claims."""
     input:
-        record=made_by(RECORD),
+        record=rules.scores.output,
+        published=ancient(users_files(PLAN.stages["rank"].data)),
+        study=study_for("rank"),
     output:
-        files_of(STAGES["rank"]),
-        job=made_by(STAGES["rank"]),
+        ranks=RESULTS / "ranks.csv",
+        rest=files_of("rank", besides="ranks.csv"),
+        stamp=stamp_of("rank"),
     log:
-        log_of("rank", "rank"),
+        LOGS / "rank/rank.log",
     localrule: True
     conda:
         "../../envs/driftstudy.yaml"
-    message:
-        "rank"
     shell:
-        'python -P "$DRIFTSTUDY_JOB" rank {output.job:q} {log:q}'
+        'python -P "$DRIFTSTUDY_JOB" {output.stamp:q} {log:q}'
 
 
 rule tables:
     """Write each table as CSV, Markdown and LaTeX."""
     input:
-        ranks=made_by(STAGES["rank"]),
+        scores=RESULTS / "scores.csv",
+        ranks=rules.rank.output,
+        study=study_for("tables"),
     output:
-        directory(files_of(STAGES["tables"])),
-        job=made_by(STAGES["tables"]),
+        tables=report(
+            directory(RESULTS / "tables"), patterns=["{name}.csv"], category="Tables", labels={"table": "{name}"}
+        ),
+        stamp=stamp_of("tables"),
     log:
-        log_of("tables", "tables"),
+        LOGS / "tables/tables.log",
     localrule: True
     conda:
         "../../envs/driftstudy.yaml"
-    message:
-        "tables"
     shell:
-        'python -P "$DRIFTSTUDY_JOB" tables {output.job:q} {log:q}'
+        'python -P "$DRIFTSTUDY_JOB" {output.stamp:q} {log:q}'
 
 
 rule figures:
     """Draw each figure as PDF and PNG."""
     input:
-        ranks=made_by(STAGES["rank"]),
+        curves=RESULTS / "curves.parquet",
+        ranks=rules.rank.output,
+        study=study_for("figures"),
     output:
-        directory(files_of(STAGES["figures"])),
-        job=made_by(STAGES["figures"]),
+        figures=report(
+            directory(RESULTS / "figures"), patterns=["{name}.png"], category="Figures", labels={"figure": "{name}"}
+        ),
+        stamp=stamp_of("figures"),
     log:
-        log_of("figures", "figures"),
+        LOGS / "figures/figures.log",
     localrule: True
     conda:
         "../../envs/driftstudy.yaml"
-    message:
-        "figures"
     shell:
-        'python -P "$DRIFTSTUDY_JOB" figures {output.job:q} {log:q}'
+        'python -P "$DRIFTSTUDY_JOB" {output.stamp:q} {log:q}'
 
 
 rule paper:
-    """Typeset the results section."""
+    """Typeset the paper."""
     input:
-        tables=made_by(STAGES["tables"]),
-        figures=made_by(STAGES["figures"]),
+        tables=rules.tables.output,
+        figures=rules.figures.output,
+        study=study_for("paper"),
     output:
-        files_of(STAGES["paper"]),
-        job=made_by(STAGES["paper"]),
+        paper=report(RESULTS / "paper.pdf", category="Paper"),
+        sources=files_of("paper", besides="paper.pdf"),
+        stamp=stamp_of("paper"),
     log:
-        log_of("paper", "paper"),
+        LOGS / "paper/paper.log",
     localrule: True
     conda:
         "../../envs/driftstudy.yaml"
-    message:
-        "paper"
     shell:
-        'python -P "$DRIFTSTUDY_JOB" paper {output.job:q} {log:q}'
+        'python -P "$DRIFTSTUDY_JOB" {output.stamp:q} {log:q}'
 
 
 rule report:
-    """Write the self-contained report."""
+    """Write the report, with its pictures and its plotting library inside it."""
     input:
-        tables=made_by(STAGES["tables"]),
-        figures=made_by(STAGES["figures"]),
+        tables=rules.tables.output,
+        figures=rules.figures.output,
+        study=study_for("report"),
     output:
-        files_of(STAGES["report"]),
-        job=made_by(STAGES["report"]),
+        html=RESULTS / "report.html",
+        stamp=stamp_of("report"),
     log:
-        log_of("report", "report"),
+        LOGS / "report/report.log",
     localrule: True
     conda:
         "../../envs/driftstudy.yaml"
-    message:
-        "report"
     shell:
-        'python -P "$DRIFTSTUDY_JOB" report {output.job:q} {log:q}'
+        'python -P "$DRIFTSTUDY_JOB" {output.stamp:q} {log:q}'

@@ -1,71 +1,68 @@
+# An input that is `ancient` has its content in the output's digest, so a newer date alone must rerun nothing.
+
+
 rule stream:
-    """Generate every replicate of a stream, or read it."""
+    """Read a stream from its files, or generate every replicate of it."""
+    input:
+        data=ancient(data_files),
     output:
-        job=work("stream"),
+        stream=WORK / "stream/{stream}-{digest}.npz",
     log:
-        log_of("stream"),
+        LOGS / "stream/{stream}-{digest}.log",
     conda:
         "../../envs/driftstudy.yaml"
     resources:
         cpus_per_task=1,
         mem_mb=growing(1500),
         runtime=growing(10),
-    message:
-        "stream {wildcards.job}"
     shell:
-        'python -P "$DRIFTSTUDY_JOB" stream {output.job:q} {log:q}'
+        'python -P "$DRIFTSTUDY_JOB" {output.stream:q} {log:q}'
 
 
 rule regions:
-    """Cluster a stream's rows for nonuniform labelling."""
+    """Cluster a stream's rows for nonuniform labelling, once for all methods."""
     input:
-        stream=lambda wildcards: made_by(JOBS["regions"][wildcards.job].stream),
+        stream=planned("stream"),
     output:
-        job=work("regions"),
+        regions=WORK / "regions/{stream}-{digest}.npz",
     log:
-        log_of("regions"),
+        LOGS / "regions/{stream}-{digest}.log",
     conda:
         "../../envs/driftstudy.yaml"
     resources:
         cpus_per_task=1,
         mem_mb=growing(1500),
         runtime=growing(10),
-    message:
-        "regions {wildcards.job}"
     shell:
-        'python -P "$DRIFTSTUDY_JOB" regions {output.job:q} {log:q}'
+        'python -P "$DRIFTSTUDY_JOB" {output.regions:q} {log:q}'
 
 
 rule severity:
     """Measure how far a generator's concepts differ."""
     output:
-        job=work("severity"),
+        severity=WORK / "severity/{generator}-{digest}.npz",
     log:
-        log_of("severity"),
+        LOGS / "severity/{generator}-{digest}.log",
     localrule: True
     conda:
         "../../envs/driftstudy.yaml"
-    message:
-        "severity {wildcards.job}"
     shell:
-        'python -P "$DRIFTSTUDY_JOB" severity {output.job:q} {log:q}'
+        'python -P "$DRIFTSTUDY_JOB" {output.severity:q} {log:q}'
 
 
 rule drift:
     """Find when, where and how severely a stream of real data drifted."""
     input:
-        stream=lambda wildcards: made_by(JOBS["drift"][wildcards.job].stream),
+        stream=planned("stream"),
     output:
-        job=work("drift"),
+        diagnosis=WORK / "drift/{stream}-{digest}.npz",
     log:
-        log_of("drift"),
+        LOGS / "drift/{stream}-{digest}.log",
     conda:
         "../../envs/driftstudy.yaml"
     resources:
         cpus_per_task=1,
         mem_mb=growing(1500),
         runtime=growing(10),
-    message:
-        "drift {wildcards.job}"
     shell:
-        'python -P "$DRIFTSTUDY_JOB" drift {output.job:q} {log:q}'
+        'python -P "$DRIFTSTUDY_JOB" {output.diagnosis:q} {log:q}'

@@ -40,7 +40,9 @@ def run(
     workflow_log.register()
     if not (full_log or {"--logger", "--verbose", "--printshellcmds", "-p"} & set(options)):
         options += ["--logger", workflow_log.NAME]
-    raise Exit(_snakemake([*options, "--snakefile", str(WORKFLOW / "Snakefile"), "--configfile", str(file)]))
+    with workflow_log.noting_ctrl_c():
+        status = _snakemake([*options, "--snakefile", str(WORKFLOW / "Snakefile"), "--configfile", str(file)])
+    raise Exit(status)
 
 
 def _snakemake(options: list[str]) -> int:

@@ -1,11 +1,15 @@
 """A Snakemake logger plugin, which shows progress and failures in place of the log of every job."""
 
 import logging
+import signal
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import Any
 
+from snakemake.jobs import GroupJob
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
@@ -14,11 +18,46 @@ from driftstudy.cli.console import progress_bar
 
 NAME = "driftstudy"
 _MOST_FAILURES_LISTED = 10
+_INTERRUPTED = "Interrupted. Finished runs are kept; run the same command again to go on."
+
+interrupted = threading.Event()
 
 
 def register() -> None:
     registry = LoggerPluginRegistry()
     registry.register_plugin(registry.module_prefix + NAME, sys.modules[__name__])
+
+
+@contextmanager
+def noting_ctrl_c() -> Iterator[None]:
+    """Snakemake reports the jobs that Ctrl-C ends as failures. This tells them apart, and says so once."""
+
+    def note(*_: Any) -> None:
+        interrupted.set()
+        raise KeyboardInterrupt
+
+    interrupted.clear()
+    previous = signal.getsignal(signal.SIGINT)
+    if previous is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, note)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+        if interrupted.is_set():
+            print(_INTERRUPTED, file=sys.stderr)
+            sys.exit(128 + signal.SIGINT)
+
+
+@cache
+def _keep_reasons_of_groups() -> None:
+    """Snakemake 9 is told why a cluster ended a group of jobs, but logs only that it failed."""
+    log_error = GroupJob.log_error
+
+    def log_with_reason(group: GroupJob, msg: str | None = None, *others: Any, **details: Any) -> None:
+        log_error(group, msg, *others, reason=msg, **details)
+
+    GroupJob.log_error = log_with_reason  # type: ignore[method-assign, assignment]
 
 
 class LogHandler(LogHandlerBase):
@@ -32,6 +71,7 @@ class LogHandler(LogHandlerBase):
         self._failures: dict[Any, str] = {}
         self._update: Callable[..., None] | None = None
         self._bar, self._tenths = ExitStack(), 0
+        _keep_reasons_of_groups()
 
     @property
     def writes_to_stream(self) -> bool:
@@ -46,7 +86,7 @@ class LogHandler(LogHandlerBase):
                 self._progress(0, fields["stats"]["total"])
             case LogEvent.PROGRESS:
                 self._progress(fields["done"], fields["total"])
-            case LogEvent.JOB_ERROR:
+            case LogEvent.JOB_ERROR if not fields.get("indent"):  # Else its group has been reported.
                 self._failures[fields["jobid"]] = _failure(fields)
             case LogEvent.GROUP_ERROR:
                 self._failures |= {job["jobid"]: _group_failure(fields) for job in fields["job_error_info"]}
@@ -57,7 +97,10 @@ class LogHandler(LogHandlerBase):
 
     def close(self) -> None:
         self._bar.close()
-        if failures := list(dict.fromkeys(self._failures.values())):
+        failures = list(dict.fromkeys(self._failures.values()))
+        if interrupted.is_set():
+            lines = []
+        elif failures:
             lines = [f"{len(self._failures)} job(s) failed. The others' results are kept."]
             lines += [*failures[:_MOST_FAILURES_LISTED], "Snakemake's full log is in .snakemake/log."]
         else:
@@ -71,7 +114,8 @@ class LogHandler(LogHandlerBase):
         self._update(completed=done, total=total)
         if done == total:
             self._bar.close()
-        if not sys.stderr.isatty() and self._tenths < (tenths := 10 * done // total):
+        tenths = 10 * done // total
+        if not sys.stderr.isatty() and self._tenths < tenths:
             self._tenths = tenths
             print(f"{done} of {total} jobs done", file=sys.stderr, flush=True)
 
@@ -82,4 +126,6 @@ def _failure(job: dict[str, Any]) -> str:
 
 
 def _group_failure(group: dict[str, Any]) -> str:
-    return _failure({"rule_name": "A group of jobs", "rule_msg": group["msg"], "log": group["aux_logs"]})
+    rules = " and ".join(dict.fromkeys(job["rule_name"] for job in group["job_error_info"]))
+    logs = group["aux_logs"] or [log for job in group["job_error_info"] for log in job["log"]]
+    return _failure({"rule_name": f"A group of {rules} jobs", "rule_msg": group.get("reason"), "log": logs})

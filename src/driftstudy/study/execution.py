@@ -19,6 +19,6 @@ def execute(spec: RunSpec, task: Task | None = None, progress: Progress | None =
     """`task` saves preparing it again."""
     task, method = task or prepare(spec), spec.method
     announce(f"The learner {method.name!r}, on {spec.stream.name!r} under {spec.labels},")
-    run = task.run(method.name, method.target, method.params, progress, spec.probabilities)
+    run = task.run(method.name, method.target, method.params, progress, spec.probabilities, method.threads)
     announce("driftstudy")
     return run

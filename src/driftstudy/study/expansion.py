@@ -84,8 +84,9 @@ def _bundles(study: Study, stream: StreamSpec, entry: MethodEntry, folder: Path)
         resolve_method(entry.method, folder),
         locate_nested(entry.params | override.params, folder),
         override.batch or entry.batch,
-        tuple(_data_files(entry, folder)),
+        declared_files(entry, folder),
         entry.decide,
+        entry.threads,
     )
     labels, replicates = study.labellings(override.labels or entry.labels), entry.replicates or study.replicates
     rounds = [(tuple(labels), replicates)]
@@ -106,14 +107,17 @@ def _bundles(study: Study, stream: StreamSpec, entry: MethodEntry, folder: Path)
             yield Bundle(stream, method, (only,), study.seed, swept, search)
 
 
-def _data_files(entry: MethodEntry, folder: Path) -> Iterator[str]:
+def declared_files(entry: MethodEntry, folder: Path) -> tuple[str, ...]:
+    """Every file under a method's `files`."""
+    files = []
     for name in entry.files:
         path = folder / Path(name).expanduser()
         if not path.exists():
             raise UserError(
                 f"{entry.name} declares {path}, which does not exist. Paths are relative to the study file."
             )
-        yield from (short_path(file) for file in sorted([path, *path.rglob("*")]) if file.is_file())
+        files += [short_path(file) for file in sorted([path, *path.rglob("*")]) if file.is_file()]
+    return tuple(files)
 
 
 def _search(study: Study, stream: StreamSpec, entry: MethodEntry, method: MethodSpec, folder: Path) -> Search:

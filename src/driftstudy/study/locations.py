@@ -8,6 +8,7 @@ RESULTS = Path("results")
 ARCHIVES = RESULTS / "archive"
 _PACKAGE = Path(__file__).resolve().parents[1]
 WORKFLOW = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parents[1]
+CONDA_ENVIRONMENT = WORKFLOW / "envs" / "driftstudy.yaml"
 
 
 def shipped_studies() -> dict[str, Path]:

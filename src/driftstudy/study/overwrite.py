@@ -15,7 +15,7 @@ _COMPUTING_KEYS = (
     *("seed", "replicates", "fading", "streams", "labels", "delays", "batch"),
     *("methods", "tuning", "sweeps", "extra_runs", "own_metrics"),
 )
-_ONLY_SHOWN = {"title", "latex_title", "ranked", "minutes"}
+_ONLY_SHOWN = {"title", "latex_title", "ranked", "minutes", "resources"}
 
 
 def file_identity(study_file: Path | None) -> str:

@@ -144,6 +144,7 @@ class MethodSpec:
     batch: int | str | None = None
     files: tuple[str, ...] = ()
     decide: Rule = "own"
+    threads: int = 1
 
     def with_params(self, params: Params) -> "MethodSpec":
         return replace(self, params={**self.params, **params})

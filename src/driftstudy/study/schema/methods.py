@@ -10,6 +10,12 @@ from driftstudy.study.schema.common import Batch, Decide, Labels
 
 Params = dict[str, JsonValue]
 Values = Annotated[list[JsonValue], Field(min_length=1)]
+_RESOURCES_SET_OTHERWISE = {
+    "mem": "mem_mb",
+    "mem_mib": "mem_mb",
+    "runtime": "the method's `minutes`",
+    "cpus_per_task": "the method's `threads`",
+}
 
 
 class Law(Keys):
@@ -60,13 +66,35 @@ class MethodEntry(Keys):
     per_stream: dict[str, StreamOverride] = {}
     ranked: bool = True
     minutes: Count = 30
+    threads: Count = 1
+    resources: dict[Annotated[str, Field(pattern=r"^[A-Za-z]\w*$")], int | str] = {}
+    conda: Annotated[str, Field(min_length=1)] | None = None
+
+    @field_validator("resources")
+    @classmethod
+    def _check_resources(cls, resources: dict[str, int | str]) -> dict[str, int | str]:
+        for name, instead in _RESOURCES_SET_OTHERWISE.items():
+            if name in resources:
+                raise ValueError(f"in place of {name}, give {instead}")
+        mem_mb = resources.get("mem_mb", 1)
+        if not isinstance(mem_mb, int) or mem_mb < 1:
+            raise ValueError(f"mem_mb must be a number of megabytes, not {mem_mb!r}")
+        return resources
+
+    @field_validator("conda")
+    @classmethod
+    def _check_conda(cls, conda: str | None) -> str | None:
+        if conda and not conda.endswith((".yaml", ".yml")):
+            raise ValueError("name the environment's .yaml file, by which a change to it is noticed")
+        return conda
 
     @model_validator(mode="before")
     @classmethod
     def _fill_in(cls, entry: Any) -> Any:
         if isinstance(entry, str):
             entry = {"method": entry}
-        if isinstance(entry, dict) and (method := entry.get("method", entry.get("name"))):
+        method = entry.get("method", entry.get("name")) if isinstance(entry, dict) else None
+        if method:
             return {"name": str(method).rpartition(":")[2], "method": method} | entry
         return entry
 

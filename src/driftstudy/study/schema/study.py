@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from driftstudy.base.errors import unknown
 from driftstudy.base.validation import Keys, Name, Names, listed
-from driftstudy.metrics.base import FADING
+from driftstudy.metrics.base import FADING, Metric
 from driftstudy.metrics.registry import find_metric
 from driftstudy.streams.labelling import with_delay
 from driftstudy.study.schema.common import Batch, Decide, Delay, Labels, OwnMetric, require_unique
@@ -56,6 +56,7 @@ class Study(Keys):
     outline: list[Section] = []
     from_archive: bool = False
     overwrite: bool = False
+    bundle_data: bool = False
 
     @field_validator("name")
     @classmethod
@@ -84,10 +85,8 @@ class Study(Keys):
         if self.delays != [0] and any("+delay" in spec for spec in self.labels):
             raise ValueError("give delays in `delays` or in the labellings, not in both")
         require_unique("labelling", self.labellings())
-        own = [entry.metric() for entry in self.own_metrics]
-        measured: list[Output | Claim] = [*(self.tables or []), *(self.figures or []), *self.claims]
-        for name in filter(None, [self.tuning.metric, *self.ranking.metrics, *(part.metric for part in measured)]):
-            find_metric(name, own)
+        self._metric(self.tuning.metric)
+        self.named_metrics()
         for what, name in self._references():
             if name not in known[what]:
                 raise unknown(f"{what} of this study:", name, known[what])
@@ -107,6 +106,17 @@ class Study(Keys):
         )
         return list(dict.fromkeys(delayed)) if labels else list(delayed)
 
+    def named_metrics(self) -> list[Metric]:
+        """Those that the study itself asks to rank, show, judge or tune by."""
+        parts: list[Output | Claim] = [*(self.tables or []), *(self.figures or []), *self.claims]
+        names = [*self.ranking.metrics, *(part.metric for part in parts if part.metric)]
+        if any(method.tune for method in self.methods):
+            names.append(self.tuning.metric)
+        return [self._metric(name) for name in dict.fromkeys(names)]
+
+    def _metric(self, name: str) -> Metric:
+        return find_metric(name, [entry.metric() for entry in self.own_metrics])
+
     def _references(self) -> Iterator[tuple[str, str]]:
         """Every name of a stream, method, sweep or ranking set that another part of the file uses."""
         limits = [*self.published.limits, *self.published.reasons] if self.published else []
@@ -123,5 +133,7 @@ class Study(Keys):
             yield from ((what, name) for what, names in uses.items() for name in names if name is not None)
             yield from (("method", name) for pair in keys.get("stand_ins", {}).items() for name in pair)
             yield from ((other, name) for name in [keys.get("other")] if name is not None)
+        if self.published:
+            yield from (("method", name) for pair in self.published.readings.items() for name in pair)
         methods = {method.name for method in self.methods}
         yield from (("stream", name) for name in self.omit_unavailable or [] if name not in methods)

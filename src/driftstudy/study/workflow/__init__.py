@@ -1,1 +1,1 @@
-"""What only Snakemake needs: the plan of jobs, what each result depends on, the lock, and each job's entry point."""
+"""What only Snakemake needs: the plan of jobs, what each result rests on, the run store, and the jobs themselves."""

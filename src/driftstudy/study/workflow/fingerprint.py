@@ -1,4 +1,4 @@
-"""What a stored result rests on besides its settings."""
+"""What a stored result rests on besides its settings: the code that its job really loaded, its data and libraries."""
 
 import ast
 import hashlib
@@ -7,9 +7,10 @@ import json
 import os
 import sys
 import sysconfig
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import zipfile
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.metadata import PathDistribution
 from pathlib import Path
@@ -21,6 +22,9 @@ from driftstudy.base.files import sha256, short_path
 from driftstudy.base.import_digests import IMPORT_ROOT
 
 OURS = "package:"  # Begins the name of a file of driftstudy's own, wherever that is installed.
+_MEMBER = "dependence.json"  # Within a job's output.
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
+_PACKAGE = str(Path(__file__).parents[2]) + os.sep
 
 
 @dataclass(frozen=True)
@@ -45,37 +49,45 @@ class Fingerprint:
     def parse(cls, text: str | bytes) -> "Fingerprint":
         return cls(**json.loads(text))
 
-    @property
+    @cached_property
     def text(self) -> str:
         return json.dumps(asdict(self), sort_keys=True)
 
-    def __or__(self, other: "Fingerprint") -> "Fingerprint":
+    def including(self, other: "Fingerprint") -> "Fingerprint":
+        """The libraries of another environment stay out. Its digest, in a job's name, stands for them."""
+        libraries = other.libraries if other.environment == self.environment else {}
         return Fingerprint(
-            self.code | other.code,
-            self.data | other.data,
-            self.libraries | other.libraries,
-            self.imports | other.imports,
-            other.environment,
+            other.code | self.code,
+            other.data | self.data,
+            libraries | self.libraries,
+            other.imports | self.imports,
+            self.environment,
         )
 
-    def changes(self, environment: str, libraries: bool = True) -> Iterator[str]:
-        """The names of whatever has changed. Leave `libraries` out where they are not this interpreter's."""
-        if environment != self.environment:
-            yield "the conda environment"
+    def changes(self, environment: str = "") -> Iterator[str]:
+        """The names of whatever has changed, as far as can be seen from a process in that `environment`."""
         yield from (name.removeprefix(OURS) for name, state in self.code.items() if not _means(name, state))
         yield from (name.removeprefix(OURS) for name, state in self.data.items() if data_state(name) != state)
         yield from (name for name, place in self.imports.items() if import_place(name) != place)
-        yield from (name for name, version in self.libraries.items() if libraries and installed(name) != version)
+        if environment == self.environment:
+            yield from (name for name, version in self.libraries.items() if installed(name) != version)
+
+
+def fingerprint_of(output: Path) -> Fingerprint:
+    """That of the job which made `output`, and of every job before it."""
+    with zipfile.ZipFile(output) as stored:
+        return Fingerprint.parse(stored.read(_MEMBER))
+
+
+def attach_fingerprint(output: Path, fingerprint: Fingerprint) -> None:
+    with zipfile.ZipFile(output, "a", zipfile.ZIP_DEFLATED) as stored:
+        stored.writestr(_MEMBER, fingerprint.text)
 
 
 def file_name(path: Path) -> str:
     """The same wherever the package is installed and the working folder is moved."""
     ours = path.is_relative_to(IMPORT_ROOT / "driftstudy")
     return OURS + str(path.relative_to(IMPORT_ROOT)) if ours else short_path(path)
-
-
-def data_states(names: Iterable[str]) -> dict[str, str]:
-    return {name: data_state(name) for name in names}
 
 
 def data_state(name: str) -> str:
@@ -87,6 +99,13 @@ def data_state(name: str) -> str:
 
 
 def code_state(source: bytes) -> str:
+    """The digest of the bytes, and that of their meaning.
+
+    >>> same_meaning(code_state(b"x = 1"), code_state(b"x = (1)  # One."))
+    True
+    >>> same_meaning(code_state(b"x = 1"), code_state(b"x = 2"))
+    False
+    """
     return f"{hashlib.sha256(source).hexdigest()[:16]} {_meaning(source)}"
 
 
@@ -141,22 +160,24 @@ def _meaning(source: bytes) -> str:
 
 
 def _drop_docstrings(node: ast.AST) -> None:
-    if isinstance(body := getattr(node, "body", None), list):
+    body = getattr(node, "body", None)
+    if isinstance(body, list):
         body[:] = [line for line in body if not (isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant))]
     for child in ast.iter_child_nodes(node):
         if not isinstance(child, ast.expr):
             _drop_docstrings(child)
 
 
-_STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
-_PACKAGE = str(Path(__file__).parents[2]) + os.sep
-
-
 class ImportTracker:
-    """Start it before any user's code is imported. `planned` is how things stood when the study was planned."""
+    """Finds out which code a job has really loaded, wherever it lives. Start it before any user's code is imported.
 
-    def __init__(self, planned: Fingerprint) -> None:
-        self.planned, self._folder = planned, Path.cwd()
+    Args:
+        planned: How things stood when the study was planned.
+        environment: The job's, as in `Fingerprint`.
+    """
+
+    def __init__(self, planned: Fingerprint, environment: str = "") -> None:
+        self.planned, self._environment, self._folder = planned, environment, Path.cwd()
         self._as_executed: dict[str, bytes] = {}
         self._sorted: set[str] = set()
         self._loaded, self._count = Fingerprint(libraries={"python": installed("python")}), 0
@@ -166,7 +187,8 @@ class ImportTracker:
     def loaded(self, data: Sequence[str] = (), leave_out: Collection[str] = ()) -> Fingerprint:
         """All that has been loaded but the code files in `leave_out`, and the data files named."""
         os.chdir(self._folder)
-        if self._count != (count := len(sys.modules) + len(self._as_executed)):
+        count = len(sys.modules) + len(self._as_executed)
+        if count != self._count:
             self._count = count
             self._take_stock()
         return Fingerprint(
@@ -174,7 +196,7 @@ class ImportTracker:
             self._loaded.data | {name: self.planned.data.get(name) or data_state(name) for name in data},
             dict(self._loaded.libraries),
             dict(self._loaded.imports),
-            self.planned.environment,
+            self._environment,
         )
 
     def confirm(self, fingerprint: Fingerprint) -> Fingerprint:
@@ -183,7 +205,7 @@ class ImportTracker:
         unplanned = (
             name for name, state in fingerprint.code.items() if not same_meaning(state, planned.get(name, state))
         )
-        if changed := next(unplanned, None) or next(fingerprint.changes(self.planned.environment), None):
+        if changed := next(unplanned, None) or next(fingerprint.changes(self._environment), None):
             raise UserError(
                 f"{changed} changed while the study was running, so this job stores nothing more. "
                 "Run the same command again."
@@ -192,8 +214,8 @@ class ImportTracker:
 
     def _notice(self, event: str, arguments: tuple[Any, ...]) -> None:
         """Catches files that are run without being imported too, and reads each as it is run."""
-        if event == "exec" and isinstance(code := arguments[0], CodeType) and _is_users(code.co_filename):
-            path = Path(code.co_filename).absolute()
+        if event == "exec" and isinstance(arguments[0], CodeType) and _is_users(arguments[0].co_filename):
+            path = Path(arguments[0].co_filename).absolute()
             if path.suffix == ".py" and path.is_file():
                 self._as_executed.setdefault(str(path), path.read_bytes())
 
@@ -208,8 +230,8 @@ class ImportTracker:
             self._sorted.add(file)
             if libraries := _libraries_of(file):
                 self._loaded.libraries.update(libraries)
-            elif (file.startswith(_PACKAGE) or _is_users(file)) and (path := Path(file).absolute()).is_file():
-                self._add_file(path, files.get(file, ""))
+            elif (file.startswith(_PACKAGE) or _is_users(file)) and Path(file).is_file():
+                self._add_file(Path(file).absolute(), files.get(file, ""))
 
     def _add_file(self, path: Path, module: str) -> None:
         name = file_name(path)
@@ -259,11 +281,11 @@ def _owners(folder: str, entry: str) -> dict[str, str]:
     """A package installed from a folder has none, as its version does not vouch for its code."""
     listed = (f"\n{entry}/", f"\n{entry},", f"\n{entry.partition('.')[0]}\n")
     owners = (info for info, contents in _contents(folder).items() if any(name in contents for name in listed))
-    return {
-        (name := info.stem.partition("-")[0].replace("_", "-").lower()): installed(name)
-        for info in owners
-        if "dir_info" not in (PathDistribution(info).read_text("direct_url.json") or "")
-    }
+    released = (
+        info for info in owners if "dir_info" not in (PathDistribution(info).read_text("direct_url.json") or "")
+    )
+    names = (info.stem.partition("-")[0].replace("_", "-").lower() for info in released)
+    return {name: installed(name) for name in names}
 
 
 @cache

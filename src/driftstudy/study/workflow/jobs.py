@@ -1,10 +1,16 @@
-"""The jobs up to scoring."""
+"""What each job up to scoring does, and how a job's output comes to be stored.
+
+A job imports what it needs itself: libraries take seconds to load, and all that is loaded goes into its fingerprint.
+"""
 
 import hashlib
 import inspect
 import json
+import math
+import os
+import re
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import groupby
@@ -17,40 +23,35 @@ from driftstudy.base.array_files import array_writer, save_facts, stored_facts
 from driftstudy.base.files import atomic, remove
 from driftstudy.base.import_digests import imported_files
 from driftstudy.base.seeds import Seeds
+from driftstudy.evaluation.run import RUN_FORMAT, Run, save_run
 from driftstudy.streams.storage import load_replicate, save_replicates
 from driftstudy.streams.stream import Stream
-from driftstudy.study.specs import RunSpec, all_metrics
-from driftstudy.study.workflow.fingerprint import Fingerprint, ImportTracker, file_name
-from driftstudy.study.workflow.plan import (
-    DriftJob,
-    Job,
-    LearnerJob,
-    Plan,
-    RegionsJob,
-    RunJob,
-    ScoreJob,
-    SeverityJob,
-    Stage,
-    StreamJob,
-    TuneJob,
+from driftstudy.study.specs import RunSpec, all_metrics, load_metric
+from driftstudy.study.workflow import plan as kinds
+from driftstudy.study.workflow.fingerprint import (
+    OURS,
+    Fingerprint,
+    ImportTracker,
     attach_fingerprint,
+    file_name,
     fingerprint_of,
 )
-from driftstudy.study.workflow.run_store import RunStore
+from driftstudy.study.workflow.plan import Job, Plan, Stage
+from driftstudy.study.workflow.run_store import DamagedRunError, RunStore
 
 if TYPE_CHECKING:
-    from driftstudy.evaluation.run import Run
     from driftstudy.evaluation.task import Task
 
 
 @dataclass
 class Context:
-    """`output` is the .npz file to write.
+    """What a running job has besides its own description.
 
     Attributes:
         folder: The results folder.
+        output: The .npz file to write.
         forced: The job was up to date, and Snakemake was told to run it all the same.
-        inherited: The fingerprint of its inputs, and of the stored runs that it uses.
+        inherited: The fingerprints of its inputs, and of the stored runs that it uses.
     """
 
     folder: Path
@@ -67,9 +68,9 @@ class Context:
 
     def fingerprint(self, job: Job) -> Fingerprint:
         """All that the job rests on so far. It is an error if any of that has changed."""
-        whole = Fingerprint()
-        for part in [*self.inherited, self.tracker.loaded(job.data)]:
-            whole |= self.tracker.confirm(part)
+        whole = self.tracker.confirm(self.tracker.loaded(job.data))
+        for part in self.inherited:
+            whole = whole.including(self.tracker.confirm(part))
         return whole
 
 
@@ -96,69 +97,12 @@ def _withdraw(stage: Stage, plan: Plan) -> None:
         remove(plan.folder / name)
 
 
-def code_that_runs_learners() -> set[str]:
-    """Of the code loaded before the learner, only this can change a run. The rest acts through the task's digest."""
-    from driftstudy.evaluation.run import save_run
-    from driftstudy.evaluation.task import Task
-    from driftstudy.methods.learner import Learner
-
-    entry_points = [Path(inspect.getfile(part)) for part in (Task.run, save_run)]
-    learners = Path(inspect.getfile(Learner)).parent.rglob("*.py")
-    return {file_name(path) for path in (*imported_files(entry_points), *learners)}
-
-
-class StoredRuns:
-    def __init__(self, job: LearnerJob, context: Context, store: RunStore) -> None:
-        self.store, self._job, self._context = store, job, context
-        self._irrelevant: set[str] | None = None
-        self._held: dict[str, bool] = {}
-        self._fresh: set[str] = set()
-
-    def entry(self, spec: RunSpec, task: "Task") -> str:
-        """The run's name on the store, once it is there."""
-        from driftstudy.evaluation.run import RUN_FORMAT
-        from driftstudy.study.execution import execute
-
-        method, tracker = spec.method, self._context.tracker
-        inputs = [RUN_FORMAT, task.digest, method.target, method.params, method.files, spec.probabilities]
-        key = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:24]
-        stored = self.store.find(key, self._holds)
-        if stored and (stored in self._fresh or not self._context.forced):
-            return stored
-        if isinstance(self._job, RunJob) and self._job.lender:
-            with closing(RunStore(self._job.lender.store(self._context.folder))) as lent:
-                if stored := lent.find(key, self._holds):
-                    self._fresh.add(self.store.add(key, lent.load(stored), lent.fingerprint(stored)))
-                    return stored
-        if self._irrelevant is None:
-            self._irrelevant = set(tracker.loaded().code) - code_that_runs_learners()
-        run = execute(spec, task)
-        entry = self.store.add(key, run, tracker.confirm(tracker.loaded(self._job.data, self._irrelevant)))
-        self._fresh.add(entry)
-        return entry
-
-    def _holds(self, fingerprint: Fingerprint) -> bool:
-        if fingerprint.text not in self._held:
-            self._held[fingerprint.text] = not any(fingerprint.changes(self._context.tracker.planned.environment))
-            self._context.inherited += [fingerprint] * self._held[fingerprint.text]
-        return self._held[fingerprint.text]
-
-
-@contextmanager
-def stored_runs(job: LearnerJob, context: Context) -> Iterator[StoredRuns]:
-    with closing(RunStore(job.store(context.folder))) as store:
-        yield StoredRuns(job, context, store)
-        store.pack()
-
-
-def stream_job(job: StreamJob, context: Context) -> None:
-    """Generate every replicate of a stream, or read it."""
+def stream_job(job: kinds.StreamJob, context: Context) -> None:
     seeds = (Seeds(job.seed, job.spec.seed_name, replicate) for replicate in range(job.replicates))
     save_replicates(context.output, (job.spec.load(seed.rows) for seed in seeds))
 
 
-def regions_job(job: RegionsJob, context: Context) -> None:
-    """Cluster each replicate of a stream for nonuniform labelling, once for all methods."""
+def regions_job(job: kinds.RegionsJob, context: Context) -> None:
     from driftstudy.streams.regions import find_regions
 
     with array_writer(context.output) as write:
@@ -167,13 +111,12 @@ def regions_job(job: RegionsJob, context: Context) -> None:
             write(str(replicate), find_regions(load_replicate(context.path(job.stream), replicate), seeds.regions))
 
 
-def severity_job(job: SeverityJob, context: Context) -> None:
-    """Measure the severity of every drift that one generator can make."""
+def severity_job(job: kinds.SeverityJob, context: Context) -> None:
     save_facts(context.output, job.spec.severities(job.seed))
 
 
-def drift_job(job: DriftJob, context: Context) -> None:
-    """Diagnose the drift of a stream of real data. No learner's job reads the result."""
+def drift_job(job: kinds.DriftJob, context: Context) -> None:
+    """It looks at the whole stream, so no learner's job reads the result."""
     from driftstudy.drift.diagnosis import diagnose_stream
     from driftstudy.drift.overview import responsible_columns, severity_map
 
@@ -183,8 +126,8 @@ def drift_job(job: DriftJob, context: Context) -> None:
     save_facts(context.output, diagnosis.to_dict() | pictured)
 
 
-def tune_job(job: TuneJob, context: Context) -> None:
-    """Tune one method on one stream, once for each labelling. The trials are stored runs like any other."""
+def tune_job(job: kinds.TuneJob, context: Context) -> None:
+    """Searches once for each labelling. The trials are stored runs like any other."""
     from driftstudy.evaluation.tuning import best_trial, draw_setting, judged_rows
     from driftstudy.study.execution import prepare
 
@@ -194,18 +137,18 @@ def tune_job(job: TuneJob, context: Context) -> None:
         labels: [draw_setting(search.space, task.seed, trial) for trial in range(search.trials)]
         for labels, task in tasks.items()
     }
-    with stored_runs(job, context) as stored:
+    with RunStore(job.store(context.folder)) as store:
+        runner = _Runner(job, context, store)
         entries = {
-            labels: [stored.entry(search.spec(labels, setting), task) for setting in settings[labels]]
+            labels: [runner.entry(search.spec(labels, setting), task) for setting in settings[labels]]
             for labels, task in tasks.items()
         }
         # Only now, so that no trial rests on the metrics' code.
         from driftstudy.evaluation.scoring import score_rows
-        from driftstudy.study.specs import load_metric
 
         metric, rows = load_metric(search.objective), []
         for labels, task in tasks.items():
-            judged, runs = judged_rows(task, search.oracle), map(stored.store.load, entries[labels])
+            judged, runs = judged_rows(task, search.oracle), map(store.load, entries[labels])
             trials = [
                 (setting, score_rows(run, task.stream, judged, metric, search.fading, search.method.decide))
                 for setting, run in zip(settings[labels], runs, strict=True)
@@ -215,11 +158,12 @@ def tune_job(job: TuneJob, context: Context) -> None:
             chosen, score = best_trial(trials, metric.higher_is_better, where)
             identity = {"method": search.method.name, "tuned_on": stream.name, "labels": labels}
             rows.append(identity | {"score": score, "chosen": chosen})
+        store.pack()
     save_facts(context.output, {"entries": [entry for names in entries.values() for entry in names], "tuning": rows})
 
 
-def run_job(job: RunJob, context: Context) -> None:
-    """Run one method, or one sweep of it, on one stream, under each labelling and replicate that is not yet stored."""
+def run_job(job: kinds.RunJob, context: Context) -> None:
+    """Its output lists the runs: each one's identity, its entry in the run store, and its decision rule."""
     from driftstudy.study.execution import prepare
 
     @lru_cache(maxsize=1)
@@ -232,19 +176,21 @@ def run_job(job: RunJob, context: Context) -> None:
 
     tuned = {row["labels"]: row["chosen"] for row in context.facts(job.tune)["tuning"]} if job.tune else {}
     entries, runs, rules, sweep = [], [], [], job.bundle.sweep
-    with stored_runs(job, context) as stored:
+    with RunStore(job.store(context.folder)) as store:
+        runner = _Runner(job, context, store)
         for (replicate, _), alike in groupby(job.bundle.specs(tuned), lambda run: (run[1].replicate, run[1].labels)):
             variants = list(alike)
             task = prepare(variants[0][1], stream_of(replicate))
             for setting, spec in variants:
-                entries.append(stored.entry(spec, task))
-                rules.append(spec.method.decide)
+                entries.append(runner.entry(spec, task))
                 runs.append(spec.identity | ({"sweep": sweep.name, "setting": setting} if sweep else {}))
-    save_facts(context.output, {"entries": entries, "runs": runs, "rules": rules})
+                rules.append(spec.method.decide)
+        store.pack()
+    defaults = _defaults(job.method.target)
+    save_facts(context.output, {"entries": entries, "runs": runs, "rules": rules, "defaults": defaults})
 
 
-def score_job(job: ScoreJob, context: Context) -> None:
-    """Score the stored runs of every method on one stream, and reduce them to the series that figures draw."""
+def score_job(job: kinds.ScoreJob, context: Context) -> None:
     from driftstudy.study.scoring import score_stream
 
     load, metrics = partial(load_replicate, context.path(job.stream)), all_metrics(job.own_metrics)
@@ -253,10 +199,89 @@ def score_job(job: ScoreJob, context: Context) -> None:
     save_facts(context.output, part)
 
 
-def _runs(job: ScoreJob, context: Context) -> Iterator[tuple[dict[str, Any], "Run", Any]]:
+def code_that_runs_learners() -> set[str]:
+    """Of our code that is loaded before the learner, only this can change a run. The rest acts through its key."""
+    from driftstudy.evaluation.task import Task
+    from driftstudy.methods.learner import Learner
+    from driftstudy.study.execution import execute
 
+    driving = imported_files([Path(inspect.getfile(part)) for part in (Task.run, save_run)])
+    learners = Path(inspect.getfile(Learner)).parent.rglob("*.py")
+    return {file_name(path) for path in (Path(inspect.getfile(execute)), *driving, *learners)}
+
+
+class _Runner:
+    """Runs a spec only if the store has no run with the same inputs and code."""
+
+    def __init__(self, job: kinds.LearnerJob, context: Context, store: RunStore) -> None:
+        self._job, self._context, self._store = job, context, store
+        self._made: set[str] = set()
+        self._held: dict[str, bool] = {}
+        self._irrelevant: set[str] | None = None
+        # For a learner that must size its own memory, as Java does. Snakemake's default limits nothing off a cluster.
+        if mem_mb := os.environ.get("SLURM_MEM_PER_NODE") or job.needs.mem_mb:
+            os.environ["DRIFTSTUDY_MEM_MB"] = str(mem_mb)
+
+    def entry(self, spec: RunSpec, task: "Task") -> str:
+        """The run's name in the store, once it is there."""
+        method = spec.method
+        given = [method.target, method.params, method.files, method.threads, spec.probabilities]
+        key = hashlib.sha256(json.dumps([RUN_FORMAT, task.digest, *given], sort_keys=True).encode()).hexdigest()[:24]
+        entry = self._store.find(key, self._holds)
+        if entry is None or (self._context.forced and entry not in self._made):
+            entry = self._store.add(key, *(self._taken_over(key) or self._computed(spec, task)))
+            self._made.add(entry)
+        return entry
+
+    def _taken_over(self, key: str) -> tuple[Run, Fingerprint] | None:
+        if not isinstance(self._job, kinds.RunJob) or not self._job.unswept:
+            return None
+        with RunStore(self._job.unswept.store(self._context.folder)) as store:
+            entry = store.find(key, self._holds)
+            return (store.load(entry), store.fingerprint(entry)) if entry else None
+
+    def _computed(self, spec: RunSpec, task: "Task") -> tuple[Run, Fingerprint]:
+        from driftstudy.study.execution import execute
+
+        tracker = self._context.tracker
+        if self._irrelevant is None:
+            relevant = code_that_runs_learners()
+            self._irrelevant = {name for name in tracker.loaded().code if name.startswith(OURS)} - relevant
+        run = execute(spec, task)
+        return run, tracker.confirm(tracker.loaded(self._job.data, self._irrelevant))
+
+    def _holds(self, fingerprint: Fingerprint) -> bool:
+        if fingerprint.text not in self._held:
+            environment = self._job.environment
+            holds = fingerprint.environment == environment and not any(fingerprint.changes(environment))
+            self._held[fingerprint.text] = holds
+            if holds:
+                self._context.inherited.append(fingerprint)
+        return self._held[fingerprint.text]
+
+
+def _runs(job: kinds.ScoreJob, context: Context) -> Iterator[tuple[dict[str, Any], Run, Any]]:
     for source in job.runs:
         listed = context.facts(source)
-        with closing(RunStore(source.store(context.folder))) as store:
-            for identity, entry, rule in zip(listed["runs"], listed["entries"], listed["rules"], strict=True):
-                yield identity, store.load(entry), rule
+        with RunStore(source.store(context.folder)) as store:
+            try:
+                for identity, entry, rule in zip(listed["runs"], listed["entries"], listed["rules"], strict=True):
+                    yield identity, store.load(entry), rule
+            except DamagedRunError:
+                store.pack(keep=store.runs())  # So that the next plan sees what is lost.
+                raise
+
+
+def _defaults(target: str) -> dict[str, Any]:
+    """The values that a method's parameters have where the study gives none."""
+    from driftstudy.methods.loading import load_class, parameters
+
+    return {name: _plain(value) for name, value in parameters(load_class(target)).items()}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if value is None or isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    return re.sub(r" at 0x[0-9a-f]+", "", repr(value))

@@ -1,4 +1,4 @@
-"""Starts a job: python launch.py KIND OUTPUT LOG. Or, with no arguments, checks the plan that is on standard input.
+"""Starts a job: python launch.py OUTPUT LOG. Or, with no arguments, checks the plan that is on standard input.
 
 It imports driftstudy from beside itself, so a job in a conda environment runs the very source that was planned.
 """
@@ -9,6 +9,7 @@ import importlib
 import importlib.util
 import os
 import pickle
+import signal
 import sys
 import traceback
 from pathlib import Path
@@ -21,7 +22,7 @@ def import_package() -> None:
     spec.loader.exec_module(sys.modules["driftstudy"])
 
 
-def run_job(kind: str, output: Path, log: Path) -> None:
+def run_job(output: Path, log: Path) -> None:
     """All that the job prints goes to its log. Only a failure's one line reaches the terminal."""
     terminal = os.fdopen(os.dup(2), "w")
     try:
@@ -30,13 +31,13 @@ def run_job(kind: str, output: Path, log: Path) -> None:
             os.dup2(file.fileno(), 2)
         from driftstudy.study.workflow.fingerprint import ImportTracker
         from driftstudy.study.workflow.jobs import storing
-        from driftstudy.study.workflow.plan import load_plan
+        from driftstudy.study.workflow.plan import Stage, digest_in, load_plan
 
         plan = load_plan(output.parents[2])
-        job = plan.jobs[kind][output.stem]
-        with storing(job, plan, ImportTracker(plan.planned)) as context:
-            module = "stages" if kind in plan.stages else "jobs"
-            getattr(importlib.import_module(f"driftstudy.study.workflow.{module}"), f"{kind}_job")(job, context)
+        job = plan.jobs[digest_in(output)]
+        with storing(job, plan, ImportTracker(plan.planned, job.environment)) as context:
+            module = "stages" if isinstance(job, Stage) else "jobs"
+            getattr(importlib.import_module(f"driftstudy.study.workflow.{module}"), f"{job.kind}_job")(job, context)
     except (Exception, SystemExit) as error:
         over_the_bar = "\r\033[K" if terminal.isatty() else ""
         print(f"{over_the_bar}Error: {_cause(error)}\n  Log: {log}", file=terminal, flush=True)
@@ -55,6 +56,8 @@ def check_plan() -> None:
     except (UserError, OSError) as error:
         print(f"Error: {_cause(error)}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UserError) else 1)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
 
 
 def _cause(error: BaseException) -> str:
@@ -78,8 +81,8 @@ if __name__ == "__main__":
     from driftstudy.base.supervision import supervise
 
     if sys.argv[1:]:
-        kind, output, log = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
-        supervise(lambda: run_job(kind, output, log), f"The job {output.stem}", 1, f"\n  Log: {log}")
+        output, log = map(Path, sys.argv[1:])
+        supervise(lambda: run_job(output, log), f"The job {output.stem}", 1, f"\n  Log: {log}")
     else:
         supervise(check_plan, "The check of the study", 2)
     gc.freeze()

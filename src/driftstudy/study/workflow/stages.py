@@ -1,85 +1,83 @@
-"""The jobs after scoring."""
+"""What each job after scoring does. As in `jobs`, each imports what it needs itself."""
 
 import platform
 import shutil
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from driftstudy.base.array_files import save_facts
 from driftstudy.base.errors import UserError
 from driftstudy.base.files import atomic, remove
 from driftstudy.base.import_digests import IMPORT_ROOT, files_digest
+from driftstudy.metrics.registry import score_columns
+from driftstudy.reporting.layout import RECORD_FILES, read_provenance, write_provenance
 from driftstudy.study.specs import all_metrics, grouping_columns
-from driftstudy.study.workflow.fingerprint import OURS, installed
+from driftstudy.study.workflow import plan as kinds
+from driftstudy.study.workflow.fingerprint import OURS, fingerprint_of, installed
 from driftstudy.study.workflow.jobs import Context
-from driftstudy.study.workflow.plan import (
-    ArchiveJob,
-    CollectJob,
-    FiguresJob,
-    PaperJob,
-    RankJob,
-    ReportJob,
-    RestoreJob,
-    TablesJob,
-)
+
+if TYPE_CHECKING:
+    from driftstudy.reporting.results import Results
+
+DEFAULTS_VERSION = 3  # A record without one was made before version 0.3 changed some defaults.
 
 # Beside the libraries that the jobs loaded.
 _ALWAYS_NAMED = ("driftstudy", "numpy", "scipy", "numba", "scikit-learn", "pandas", "matplotlib", "snakemake", "river")
 
 
-def collect_job(job: CollectJob, context: Context) -> None:
-    """Gather all streams' scores into the study's record."""
-    from driftstudy.metrics.registry import score_columns
+def collect_job(job: kinds.CollectJob, context: Context) -> None:
+    """Its output says where `driftstudy predictions` finds the runs behind these scores."""
     from driftstudy.reporting.record import write_record
 
     parts = [context.facts(scored) for scored in job.scores]
-    streams = {
-        scored.label: {"name": scored.label, **scored.stream.spec.facts(), **part["stream"]}
-        for scored, part in zip(job.scores, parts, strict=True)
-    }
-    rows = {key: [row for part in parts for row in part[key]] for key in ("scores", "periods", "curves", "samples")}
+    streams = {}
+    for scored, part in zip(job.scores, parts, strict=True):
+        spec = scored.stream.spec
+        streams[spec.name] = {"name": spec.name, **spec.facts(), **part["stream"]}
+    rows = {key: [row for part in parts for row in part[key]] for key in parts[0] if key != "stream"}
     rows["scores"] = [row | grouping_columns(streams[row["stream"]], row["labels"]) for row in rows["scores"]]
     rows["tuning"] = [row for tune in job.tuning for row in context.facts(tune)["tuning"]]
     rows["severity"] = [row for severity in job.severity for row in context.facts(severity)]
-    rows["drift"] = [{"stream": drift.label, **context.facts(drift)} for drift in job.drift]
+    rows["drift"] = [{"stream": drift.stream.spec.name, **context.facts(drift)} for drift in job.drift]
+    runs = [run for scored in job.scores for run in scored.runs if not run.bundle.sweep]
 
+    provenance = _provenance(job, context, streams, {run.method.name: run for run in runs})
+    write_record(context.folder, provenance, rows, score_columns(all_metrics(job.scores[0].own_metrics)))
+    sources = [
+        {"stream": r.stream.name, "run": r.name, "shelf": r.store(context.folder).name, "decide": r.method.decide}
+        for r in runs
+    ]
+    save_facts(context.output, sources)
+
+
+def _provenance(
+    job: kinds.CollectJob, context: Context, streams: dict[str, dict[str, Any]], methods: dict[str, kinds.RunJob]
+) -> dict[str, Any]:
     used = context.fingerprint(job)
     versions = {name: installed(name) for name in _ALWAYS_NAMED if installed(name) != "absent"} | used.libraries
-    provenance = {
+    own_code = {name: state for name, state in used.code.items() if not name.startswith(OURS)}
+    return {
+        "defaults_version": DEFAULTS_VERSION,
         "study": job.settings["study"],
         "study_file": job.study_file,
         "versions": dict(sorted(versions.items())) | {"python": platform.python_version()},
+        "method_versions": {
+            name: fingerprint_of(context.path(run)).libraries
+            for name, run in methods.items()
+            if run.environment != job.environment
+        },
+        "method_defaults": {name: context.facts(run)["defaults"] for name, run in methods.items()},
         "machine": platform.machine(),
         "source_digest": files_digest(sorted((IMPORT_ROOT / "driftstudy").rglob("*.py")), IMPORT_ROOT, "driftstudy"),
-        "own_code": sorted(
-            [name.rpartition("/")[2], state.split()[0]]
-            for name, state in used.code.items()
-            if not name.startswith(OURS)
-        ),
+        "own_code": sorted([Path(name).name, state.split()[0]] for name, state in own_code.items()),
         "data_checksums": {name: facts.pop("checksums") for name, facts in streams.items()},
         "streams": streams,
         "omitted_streams": job.omitted,
         "omitted_methods": job.omitted_methods,
     }
-    write_record(context.folder, provenance, rows, score_columns(all_metrics(job.scores[0].own_metrics)))
-    sources = [
-        {
-            "stream": run.stream.name,
-            "run": run.name,
-            "shelf": run.store(context.folder).name,
-            "decide": run.bundle.method.decide,
-        }
-        for scored in job.scores
-        for run in scored.runs
-        if not run.bundle.sweep
-    ]
-    save_facts(context.output, sources)  # Where `driftstudy predictions` finds the runs behind these scores.
 
 
-def restore_job(job: RestoreJob, context: Context) -> None:
-    """Take the study's record from its archive, in place of running any learner."""
-    from driftstudy.reporting.layout import RECORD_FILES, read_provenance, write_provenance
-
+def restore_job(job: kinds.RestoreJob, context: Context) -> None:
     for name in RECORD_FILES:
         remove(context.folder / name)
     for name in job.files:
@@ -89,77 +87,69 @@ def restore_job(job: RestoreJob, context: Context) -> None:
     save_facts(context.output, None)
 
 
-def archive_job(job: ArchiveJob, context: Context) -> None:
-    """Copy the study's record to results/archive, to be committed."""
+def archive_job(job: kinds.ArchiveJob, context: Context) -> None:
     if job.refusal:
         raise UserError(job.refusal)
+    (record,) = job.sources
     with atomic(Path(job.archive)) as archive:
         archive.mkdir()
-        for name in job.record.files:
+        for name in record.files:
             shutil.copyfile(context.folder / name, archive / name)
     save_facts(context.output, None)
 
 
-def rank_job(job: RankJob, context: Context) -> None:
-    """Rank the methods, compare with the published figures, and judge the claims."""
-    from driftstudy.reporting.conclusions import write_conclusions
-    from driftstudy.reporting.results import Results
+def bundle_job(job: kinds.BundleJob, context: Context) -> None:
+    from driftstudy.study.bundle import write_bundle
 
-    write_conclusions(Results(context.folder, job.settings))
+    (record,) = job.sources
+    code = [Path(name) for name in fingerprint_of(context.path(record)).code if not name.startswith(OURS)]
+    study_file = Path(job.study_file) if job.study_file else None
+    write_bundle(context.folder, job.settings["study"], study_file, code, job.with_data)
     save_facts(context.output, None)
 
 
-def tables_job(job: TablesJob, context: Context) -> None:
-    """Write the tables."""
-    from driftstudy.reporting.document import table_content
-    from driftstudy.reporting.results import Results
-    from driftstudy.reporting.tables.contents import build_tables
-    from driftstudy.reporting.tables.formats import write_table
+def rank_job(job: kinds.RankJob, context: Context) -> None:
+    from driftstudy.reporting.conclusions import write_conclusions
 
-    results = Results(context.folder, job.settings | {"method_defaults": _defaults(job.settings["study"])})
-    contents = []
+    write_conclusions(_results(job, context))
+    save_facts(context.output, None)
+
+
+def tables_job(job: kinds.TablesJob, context: Context) -> None:
+    """Its output holds the tables as the paper and the report take them."""
+    from driftstudy.reporting.tables.contents import write_tables
+
     with atomic(context.folder / "tables") as tables:
         tables.mkdir()
-        for table in build_tables(results):
-            write_table(table, tables, results.latex_titles)
-            contents.append(table_content(table))
-    save_facts(context.output, contents)
+        save_facts(context.output, write_tables(_results(job, context), tables))
 
 
-def _defaults(study: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """Only a table of search spaces shows these, and finding them imports the compiler."""
-    from driftstudy.methods.loading import load_class, parameters
-    from driftstudy.methods.registry import METHODS
-
-    if not any(table["kind"] == "spaces" for table in study["tables"] or []):
-        return {}
-    built_in = (method for method in study["methods"] if method["method"] in METHODS)
-    return {method["name"]: parameters(load_class(METHODS[method["method"]].target)) for method in built_in}
-
-
-def figures_job(job: FiguresJob, context: Context) -> None:
-    """Draw the figures."""
+def figures_job(job: kinds.FiguresJob, context: Context) -> None:
+    """Its output holds each figure's caption and notes."""
     from driftstudy.reporting.figures.contents import draw_figures
-    from driftstudy.reporting.results import Results
 
     with atomic(context.folder / "figures") as figures:
         figures.mkdir()
-        save_facts(context.output, list(draw_figures(Results(context.folder, job.settings), figures)))
+        save_facts(context.output, list(draw_figures(_results(job, context), figures)))
 
 
-def paper_job(job: PaperJob, context: Context) -> None:
-    """Typeset paper.pdf."""
+def paper_job(job: kinds.PaperJob, context: Context) -> None:
     from driftstudy.reporting.paper import write_paper
-    from driftstudy.reporting.results import Results
 
-    write_paper(Results(context.folder, job.settings), context.facts(job.tables), context.facts(job.figures))
+    tables, figures = job.sources
+    write_paper(_results(job, context), context.facts(tables), context.facts(figures))
     save_facts(context.output, None)
 
 
-def report_job(job: ReportJob, context: Context) -> None:
-    """Write report.html, with its pictures and its plotting library inside it."""
+def report_job(job: kinds.ReportJob, context: Context) -> None:
     from driftstudy.reporting.report import write_report
+
+    tables, figures = job.sources
+    write_report(_results(job, context), context.facts(tables), context.facts(figures))
+    save_facts(context.output, None)
+
+
+def _results(job: kinds.Stage, context: Context) -> "Results":
     from driftstudy.reporting.results import Results
 
-    write_report(Results(context.folder, job.settings), context.facts(job.tables), context.facts(job.figures))
-    save_facts(context.output, None)
+    return Results(context.folder, dict(job.settings))

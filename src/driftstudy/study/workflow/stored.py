@@ -1,14 +1,13 @@
-"""Reading and pruning a study's stored runs."""
+"""What can be done with a results folder's stored runs outside the workflow: reading them, and pruning them."""
 
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from driftstudy.base.array_files import stored_facts
+from driftstudy.base.array_files import DAMAGED, stored_facts
 from driftstudy.base.arrays import UNLABELLED
 from driftstudy.base.errors import Declined, UserError, unknown
 from driftstudy.base.files import remove
@@ -20,7 +19,8 @@ from driftstudy.streams.storage import load_replicate
 from driftstudy.study.overwrite import refusal_to_overwrite
 from driftstudy.study.schema.files import read_study
 from driftstudy.study.schema.study import Study
-from driftstudy.study.workflow.plan import LearnerJob, Plan, fingerprint_of
+from driftstudy.study.workflow.fingerprint import fingerprint_of
+from driftstudy.study.workflow.plan import LearnerJob, Plan, digest_in
 from driftstudy.study.workflow.planning import make_plan, results_folder
 from driftstudy.study.workflow.run_store import RunStore
 from driftstudy.study.workflow.startup import lock_study, unlock_study
@@ -28,36 +28,67 @@ from driftstudy.study.workflow.startup import lock_study, unlock_study
 COLUMNS = ("stream", "labels", "method", "replicate", "truth", "scored")
 
 
+@dataclass(frozen=True)
+class _ListedRun:
+    identity: dict[str, Any]
+    stream: Path
+    store: Path
+    entry: str
+    decide: Any
+
+
 class StoredPredictions:
-    """`wanted` maps `stream`, `labels`, `method` or `replicate` to the values to keep; none keeps all."""
+    """The predictions behind a results folder's scores.
+
+    `wanted` maps `stream`, `labels`, `method` or `replicate` to the values to keep; none keeps all.
+    """
 
     def __init__(self, folder: Path, wanted: Mapping[str, Collection[Any]]) -> None:
-        self._folder, collected = folder, next(folder.glob("work/collect/[!.]*.npz"), None)
         try:
-            sources = stored_facts(collected) if collected else []
-            listed = [(source, stored_facts(folder / "work" / "run" / f"{source['run']}.npz")) for source in sources]
-        except FileNotFoundError:
-            listed = []
-        runs = [(source, *run) for source, facts in listed for run in zip(facts["runs"], facts["entries"], strict=True)]
-        if not runs or not all((folder / "runs" / source["shelf"]).exists() for source, _ in listed):
+            runs = list(_listed_runs(folder))
+        except (FileNotFoundError, *DAMAGED):
+            runs = []
+        if not runs or not all(run.store.exists() for run in runs):
             raise UserError(f"{folder} holds no stored runs. Run the study first, without from_archive.")
+        self._runs = runs
         for key, values in wanted.items():
-            known = dict.fromkeys(identity[key] for _, identity, _ in runs)
+            known = dict.fromkeys(run.identity[key] for run in runs)
             if stray := [value for value in values if value not in known]:
                 raise unknown("labelling" if key == "labels" else key, stray[0], known)
-        self._runs = [run for run in runs if all(not values or run[1][key] in values for key, values in wanted.items())]
+            if values:
+                self._runs = [run for run in self._runs if run.identity[key] in values]
         facts = read_provenance(folder)["streams"]
-        self.classes = list(dict.fromkeys(name for _, run, _ in self._runs for name in facts[run["stream"]]["classes"]))
+        streams = dict.fromkeys(run.identity["stream"] for run in self._runs)
+        self.classes = list(dict.fromkeys(name for stream in streams for name in facts[stream]["classes"]))
 
     def __iter__(self) -> Iterator[Predicted]:
         """A run that was declined has no rows."""
-        for source, identity, entry in self._runs:
-            stream = load_replicate(self._folder / "work" / "stream" / f"{source['stream']}.npz", identity["replicate"])
-            with closing(RunStore(self._folder / "runs" / source["shelf"])) as store, suppress(Declined):
-                predictions = decided(run := store.load(entry), stream, source["decide"])
-                truth = ["" if code == UNLABELLED else stream.classes[code] for code in stream.y.tolist()]
-                scored = np.isin(np.arange(len(stream)), scored_rows(stream, run.initial_rows)).tolist()
-                yield Predicted(stream, predictions, run.probabilities, identity | {"truth": truth, "scored": scored})
+        for listed in self._runs:
+            stream = load_replicate(listed.stream, listed.identity["replicate"])
+            with RunStore(listed.store) as store:
+                run = store.load(listed.entry)
+            try:
+                predictions = decided(run, stream, listed.decide)
+            except Declined:
+                continue
+            truth = ["" if code == UNLABELLED else stream.classes[code] for code in stream.y.tolist()]
+            scored = np.isin(np.arange(len(stream)), scored_rows(stream, run.initial_rows)).tolist()
+            columns = listed.identity | {"truth": truth, "scored": scored}
+            yield Predicted(stream, predictions, run.probabilities, columns)
+
+
+def _listed_runs(folder: Path) -> Iterator[_ListedRun]:
+    collected, work = _collected(folder), folder / "work"
+    for source in stored_facts(collected) if collected else []:
+        listed = stored_facts(work / "run" / f"{source['run']}.npz")
+        stream, store = work / "stream" / f"{source['stream']}.npz", folder / "runs" / source["shelf"]
+        for identity, entry in zip(listed["runs"], listed["entries"], strict=True):
+            yield _ListedRun(identity, stream, store, entry, source["decide"])
+
+
+def _collected(folder: Path) -> Path | None:
+    """The output of the job that wrote the folder's scores."""
+    return next(folder.glob("work/collect/[!.]*.npz"), None)
 
 
 @dataclass(frozen=True)
@@ -69,7 +100,10 @@ class Pruned:
 
 
 def prune(study_file: Path, dry_run: bool = False) -> Pruned:
-    """Only an up-to-date study is pruned: its runs are then the very ones behind its scores."""
+    """Deletes the runs, job outputs and logs that a study no longer needs.
+
+    Only an up-to-date study is pruned: its runs are then the very ones behind its scores.
+    """
     study = read_study([study_file], {})
     folder = results_folder(study)
     if refusal := refusal_to_overwrite(folder, study, study_file):
@@ -77,42 +111,37 @@ def prune(study_file: Path, dry_run: bool = False) -> Pruned:
     if folder.exists():
         lock_study(folder)
     try:
-        return _prune(study, study_file, folder, dry_run)
+        return _prune(_current_plan(study, study_file, folder), dry_run)
     finally:
         unlock_study(folder)
 
 
-def _prune(study: Study, study_file: Path, folder: Path, dry_run: bool) -> Pruned:
-    collected = next(folder.glob("work/collect/[!.]*.npz"), None)
-    plan = make_plan(study, study_file, environment=fingerprint_of(collected).environment if collected else "")
-    if not collected or plan.stages["collect"] in plan.pending:
-        raise UserError(
-            f"The scores in {folder} are not up to date, so it is not known which runs they need. "
-            f"First run: driftstudy run {study_file} scores"
-        )
-    runs, size = 0, 0
-    needed = {
-        job.store(folder): set(stored_facts(job.output(folder))["entries"])
-        for jobs in plan.jobs.values()
-        for job in jobs.values()
-        if isinstance(job, LearnerJob)
-    }
+def _current_plan(study: Study, study_file: Path, folder: Path) -> Plan:
+    if collected := _collected(folder):
+        plan = make_plan(study, study_file, in_conda=bool(fingerprint_of(collected).environment))
+        if plan.record not in plan.pending:
+            return plan
+    raise UserError(
+        f"The scores in {folder} are not up to date, so it is not known which runs they need. "
+        f"First run: driftstudy run {study_file} scores"
+    )
+
+
+def _prune(plan: Plan, dry_run: bool) -> Pruned:
+    folder, runs, size = plan.folder, 0, 0
+    needed = {job.store(folder): set(stored_facts(job.output(folder))["entries"]) for job in plan.all_of(LearnerJob)}
     for path in {*needed, *(stored.with_suffix(".zip") for stored in folder.glob("runs/*"))}:
-        with closing(RunStore(path)) as store:
+        with RunStore(path) as store:
             spare = store.runs() - needed.get(path, set())
             runs, size = runs + len(spare), size + sum(map(store.size, spare))
             if not dry_run:
                 store.pack(keep=needed.get(path, ()))
         if not dry_run and path not in needed:
             remove(path)
-    outputs = list(_spare_outputs(plan))
+    of_jobs = [path for path in (*folder.glob("work/*/*"), *folder.glob("logs/*/*")) if path.stem != path.parent.name]
+    outputs = [path for path in of_jobs if digest_in(path) not in plan.jobs]
     size += sum(path.stat().st_size for path in outputs)
-    for path in [] if dry_run else outputs:
-        remove(path)
+    if not dry_run:
+        for path in outputs:
+            remove(path)
     return Pruned(folder, runs, len(outputs), size)
-
-
-def _spare_outputs(plan: Plan) -> Iterator[Path]:
-    for path in [*plan.folder.glob("work/*/*"), *plan.folder.glob("logs/*/*")]:
-        if path.stem != (kind := path.parent.name) and path.stem not in plan.jobs[kind]:
-            yield path
