@@ -22,7 +22,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from driftstudy import read_stream
-from driftstudy.streams.io.dataset import read_dataset
+from driftstudy.streams.io.history import read_history
 from driftstudy.streams.io.inspection import describe
 
 COLUMNS = 20
@@ -52,7 +52,7 @@ def cost(reader, path, options):
 
 
 def inspect(path):
-    return describe(read_dataset(path))
+    return describe(read_history(path))
 
 
 def apart(function, *arguments):

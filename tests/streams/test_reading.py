@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from driftstudy import UserError, read_stream
 from driftstudy.streams.io import table
-from driftstudy.streams.io.dataset import read_dataset
+from driftstudy.streams.io.history import read_history
 from driftstudy.streams.io.inspection import describe
 
-pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.streams.io.features.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.base.errors.DataWarning")
 
 CLEAN = "flow,site,load,state\n1.5,Köln,1200.25,ok\n-2.25,Oslo,,fault\n3.5,Köln,7,\n0.5,Oslo,8.5,ok\n4,Oslo,9,fault\n"
 X = [[1.5, 1, 0, 1200.25], [-2.25, 0, 1, np.nan], [3.5, 1, 0, 7], [0.5, 0, 1, 8.5], [4, 0, 1, 9]]
@@ -133,7 +133,7 @@ def test_time_orders_the_rows_and_is_no_feature_and_arrivals_follow_it(read):
         [1, 2],
     )
     assert stream.arrival[2] > len(stream)
-    assert read("when,x,y,known\n" + rows, target="y").X.tolist() == [[1], [2], [3]]
+    assert read("when,x,y,known\n" + rows, target="y", ignore="when").X.tolist() == [[1], [2], [3]]
 
 
 def test_an_arff_date_is_no_feature(read):
@@ -195,7 +195,7 @@ def test_inspection_warns_of_identifiers_and_leaks_only():
         "ticket": np.array(list("abc"))[y],
         "y": np.where(np.arange(300) < 150, y, np.nan),
     }
-    report = describe(read_dataset(pd.DataFrame(columns)))
+    report = describe(read_history(pd.DataFrame(columns)))
     warned = {warning.split("'")[1]: warning for warning in report["warnings"]}
     assert set(warned) == {"id", "serial", "cost", "ticket"}
     assert ["identifier" in warned[name] for name in ("id", "serial", "cost", "ticket")] == [True, True, False, False]
@@ -215,7 +215,7 @@ def test_other_tools_files(name, counts):
     path = Path(os.environ.get("DRIFTSTUDY_DATA", "")) / "formats" / name
     if not path.is_file():
         pytest.skip(f"formats/{name} is not in DRIFTSTUDY_DATA")
-    report = describe(read_dataset(path))
+    report = describe(read_history(path))
     assert tuple(report[key] for key in ("rows", "features", "classes", "missing")) == counts
 
 

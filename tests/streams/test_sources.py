@@ -9,10 +9,10 @@ import pytest
 from made_logs import KEYS, orders
 
 from driftstudy import UserError, evaluate, read_stream
-from driftstudy.streams.io.features import DataWarning
+from driftstudy.base.errors import DataWarning
 from driftstudy.streams.io.formats import read_file
 
-pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.streams.io.features.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.base.errors.DataWarning")
 ARFF = "@relation r\n@attribute x numeric\n@attribute y {a,b}\n@data\n"
 
 
@@ -108,11 +108,12 @@ def test_formulas_without_values_are_named(write):
         read_stream("d.xlsx")
 
 
-def test_distinct_labels_never_merge_in_silence(write):
-    write("d.csv", "x,y\n0.5,1.1\n1.5,1.10\n2.5,2\n3.5,2\n")
-    with pytest.warns(DataWarning, match="read as one class"):
-        read_stream("d.csv")
-    assert read_stream("d.csv", nominal="y").classes == ("1.1", "1.10", "2")
+def test_versions_are_different_classes_but_whole_numbers_merge(write):
+    write("d.csv", "x,y\n0.5,1.1\n1.5,1.10\n2.5,2\n3.5,2.0\n4.5,2\n")
+    with pytest.warns(DataWarning) as warned:
+        stream = read_stream("d.csv")
+    assert (stream.classes, stream.y.tolist()) == (("1.1", "1.10", "2"), [0, 1, 2, 2, 2])
+    assert any("'2', '2.0' are read as one class" in str(warning.message) for warning in warned)
 
 
 def test_one_message_lists_every_mixed_column(write):

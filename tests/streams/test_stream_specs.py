@@ -128,11 +128,11 @@ def test_a_job_that_loads_a_stream_imports_only_its_own_generator():
         "StreamSpec('s', '', '', '', 's', {'generator': 'sea', 'concepts': [1]}).load(0); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "driftstudy.streams.generators.sea" in loaded
+    assert "driftstudy.streams.generators.concepts" in loaded
     unwanted = (
         "pandas",
         "driftstudy.streams.catalogue",
         "driftstudy.study.schema",
-        "driftstudy.streams.generators.rbf",
+        "driftstudy.streams.generators.moving",
     )
     assert not set(unwanted) & set(loaded)

@@ -1,4 +1,4 @@
-"""The command `inspect`."""
+"""The commands `inspect` and `init`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,6 +6,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from driftstudy.cli import console
+
+_LEVELS_SHOWN = 4
 
 
 def inspect(
@@ -16,33 +18,48 @@ def inspect(
     as_json: console.AsJson = False,
 ) -> None:
     """Show how data are understood, and what in them looks suspicious."""
-    from driftstudy.streams.io.dataset import read_dataset
+    from driftstudy.streams.io.history import read_history
     from driftstudy.streams.io.inspection import describe
 
-    report = describe(read_dataset(file, labelled=not no_labels, **file_options(file, read, target)))
+    report = describe(read_history(file, labelled=not no_labels, **file_options(file, read, target)))
     if as_json:
         console.print_json(report)
         return
     _print_columns(report)
     if report["classes"]:
         _print_labels(report)
+    if report["too_young"]:
+        print(f"The last {report['too_young']:,} rows are too young for every label to have come, so are not scored.")
     if report["delays"]:
         _print_delays(report["target"], **report["delays"])
     for warning in report["warnings"]:
         print(f"Warning: {warning}")
 
 
+def init(
+    data: Annotated[Path | None, Argument(help="A data file or folder to build the study around.")] = None,
+    target: console.Target = None,
+    read: console.Reading = None,
+) -> None:
+    """Write a study file and a learner to start from, and say what was assumed of the data."""
+    from driftstudy.study.starter import write_starter
+
+    study, learner = write_starter(data, file_options(data, read, target) if data else {}, say=print)
+    print(f"Wrote {study} and {learner}. Next: driftstudy run {study}")
+
+
 def file_options(file: Path, read: list[str] | None, target: str | None) -> dict[str, Any]:
     """The checked keys that say how to read a file."""
     from driftstudy.base.validation import validated
+    from driftstudy.streams.loading import SHARED_KEYS
     from driftstudy.study.schema.streams import KEYS_OF_KIND, StreamEntry
 
     entry = validated(StreamEntry, {"file": str(file), **console.reading_options(read, target)}, "--read")
-    return entry.model_dump(include=set(KEYS_OF_KIND["file"]), exclude_none=True)
+    return entry.model_dump(include={*KEYS_OF_KIND["file"], *SHARED_KEYS}, exclude_none=True)
 
 
 def _print_columns(report: dict[str, Any]) -> None:
-    files = f" in {report['files']:,} files" * (report["files"] > 1)
+    files = f" in {report['files']:,} files" if report["files"] > 1 else ""
     print(f"{report['rows']:,} rows{files}, {report['features']:,} features, {report['missing']:,} missing cells")
     print("From {} to {} UTC\n".format(*report["period"]) if report["period"] else "")
     columns = [(c["name"], _kind(c), c["missing"]) for c in report["columns"]]
@@ -53,15 +70,19 @@ def _print_columns(report: dict[str, Any]) -> None:
 
 def _print_labels(report: dict[str, Any]) -> None:
     print()
-    counts = [*report["classes"].items(), *[("(no label)", report["unlabelled"])] * bool(report["unlabelled"])]
+    counts = list(report["classes"].items())
+    if report["unlabelled"]:
+        counts.append(("(no label)", report["unlabelled"]))
     console.print_table(
         (report["target"], "rows", "share"), [(name, f"{n:,}", f"{n / report['rows']:.1%}") for name, n in counts]
     )
+    if report["positive"] is not None:
+        print(f"\nThe positive class is {report['positive']!r}.", end="")
     print("\nLabelled, from the start to the end:", *(f"{share:.0f}%" for share in report["coverage"]))
 
 
 def _print_delays(target: str, unit: str, classes: dict[str, dict[str, Any]]) -> None:
-    from driftstudy.streams.io.delays import delay_text
+    from driftstudy.streams.io.inspection import delay_text
 
     rows = []
     for name, own in classes.items():
@@ -72,7 +93,8 @@ def _print_delays(target: str, unit: str, classes: dict[str, dict[str, Any]]) ->
 
 
 def _kind(column: dict[str, Any]) -> str:
-    if names := column.get("categories"):
-        more = column["levels"] - 4
-        return f"category ({', '.join(names[:4])}{f', and {more:,} more' * (more > 0)})"
+    if column.get("categories"):
+        shown = ", ".join(column["categories"][:_LEVELS_SHOWN])
+        more = column["levels"] - _LEVELS_SHOWN
+        return f"category ({shown}, and {more:,} more)" if more > 0 else f"category ({shown})"
     return "number" if column["type"] == "number" else f"{column['type']}, left out"

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from driftstudy.base.arrays import Array
+from driftstudy.base.errors import unknown
 
 SCALINGS = ("standard", "robust", "range", "none")
 ROW_ARRAYS = ("X", "y", "segment", "regions", "arrival", "file_rows", "times", "arrival_times", "codes", "ids", "costs")
+COSTS = ("miss", "false_alarm")
 GAP_LEVEL = "(missing)"
 
 
@@ -51,7 +53,8 @@ class Stream:
         large_categories: The names of the categories that have too many levels to be one-hot coded in `X`.
         codes: For each row, its level of each of those, numbered from 0.
         described: The columns, if whatever made the stream described them. Read `columns` instead.
-        ids: For each row, its value of the `index` column.
+        index: The name of the column that identifies rows, if one does.
+        ids: For each row, its value of that column.
         score_until: The last row that is scored, or None for all.
         too_young: How many rows that leaves out by default, as the slowest class's labels could not yet have come.
         costs: For each row, the cost of a miss and of a false alarm.
@@ -84,6 +87,7 @@ class Stream:
     large_categories: tuple[str, ...] = ()
     codes: Array | None = None
     described: tuple[Column, ...] = ()
+    index: str = ""
     ids: Array | None = None
     score_until: int | None = None
     too_young: int = 0
@@ -134,6 +138,14 @@ class Stream:
         for start, stop in self.categories:
             numeric[start:stop] = False
         return numeric
+
+
+def class_code(classes: Sequence[str], name: object, what: str) -> int:
+    """Of the class with that name, in any letter case."""
+    folded = [own.casefold() for own in classes]
+    if str(name).casefold() not in folded:
+        raise unknown(what, name, classes)
+    return folded.index(str(name).casefold())
 
 
 UNKNOWN = "unknown"

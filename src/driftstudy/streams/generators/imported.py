@@ -21,14 +21,14 @@ from driftstudy.base.seeds import derive_seed
 from driftstudy.base.user_code import load_object
 from driftstudy.base.validation import Count
 from driftstudy.streams.generators.base import Generator
-from driftstudy.streams.io.categories import categorise
-from driftstudy.streams.io.dataset import read_dataset
-from driftstudy.streams.io.features import encode
-from driftstudy.streams.io.memory import to_frame
+from driftstudy.streams.io.schema import FittedSchema
+from driftstudy.streams.io.sources import to_frame
+from driftstudy.streams.io.values import find_levels
 from driftstudy.streams.stream import UNKNOWN, Stream
 
 Pair = tuple[Any, Any]
 _SEED = re.compile(r"seed(_\w+)?|random_state")  # River has seed_model and seed_sample, for example.
+_FEWEST_READ = 1000  # So that a class beyond those that have shares is likely to show.
 PATIENCE = 100_000  # The rows to read in search of one class.
 
 
@@ -46,7 +46,7 @@ class Imported(Generator):
         shares, noise = np.random.default_rng(derive_seed(seed, "labels")).spawn(2)
         with self._speaking(), chdir(Path.cwd()):
             made = _call(self.source, self.params, seed, self.rows)
-            stream = encode(read_dataset(self._table(made, shares), target=-1, nominal=[-1]), self.source)
+            _, stream = FittedSchema.fit(self._table(made, shares), name=self.source, target=-1, nominal=[-1])
         y = np.where(stream.y == UNLABELLED, UNLABELLED, self.add_noise(noise, stream.y, len(stream.classes)))
         return replace(stream, y=y, file_rows=None)
 
@@ -88,13 +88,16 @@ class Imported(Generator):
         labels: dict[Any, Any] = {}
         for pair in islice(pairs, PATIENCE):
             read.append(pair)
-            labels |= {} if pd.isna(pair[1]) else {pair[1]: None}
-            if len(labels) >= n_classes and len(read) >= 1000:
+            if not pd.isna(pair[1]):
+                labels[pair[1]] = None
+            if len(labels) >= n_classes and len(read) >= _FEWEST_READ:
                 break
-        classes = categorise(pd.Series([str(label) for label in labels]))
+        classes, codes, _ = find_levels(pd.Series([str(label) for label in labels]))
         if len(classes.names) != n_classes:
-            raise UserError(f"Its first {len(read):,} rows have the classes {classes.names}. Give a share for each.")
-        code_of, pairs = dict(zip(labels, classes.codes, strict=True)), chain(read, pairs)
+            raise UserError(
+                f"Its first {len(read):,} rows have the classes {list(classes.names)}. Give a share for each."
+            )
+        code_of, pairs = dict(zip(labels, codes, strict=True)), chain(read, pairs)
         for row, wanted in enumerate(self.draw_classes(rng, rows, n_classes)):
             found = next((pair for pair in islice(pairs, PATIENCE) if code_of.get(pair[1]) == wanted), None)
             if found is None:

@@ -1,1 +1,1 @@
-"""Users' data: from a file in any common form, to typed columns, to a stream. docs/data.md has the rules."""
+"""Users' data: from a file or a frame to a table, a fitted schema and a stream. docs/data.md has the rules."""

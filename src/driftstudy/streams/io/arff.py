@@ -9,7 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from driftstudy.base.errors import UserError
-from driftstudy.streams.io.table import RawTable, Record, check_size, gather, record_blocks
+from driftstudy.streams.io.delimited import line_offset, lines_of, tokenise
+from driftstudy.streams.io.table import Block, RawTable, Record, blocks_of, check_size, text_column
+from driftstudy.streams.io.values import without
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
@@ -18,6 +20,12 @@ _WORD = re.compile(rf"{_QUOTED}|[%{{}}]|[^\s,%{{}}]+")
 _ESCAPE = re.compile(r"\\(u001E|[0-3][0-7]{2}|[0-7]{1,2}|.)")
 _CONTROLS = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "u001E": "\x1e"}
 _KINDS = {"numeric": "number", "real": "number", "integer": "number", "string": "text", "date": "time"}
+_PATTERN_PART = re.compile(r"'((?:[^']|'')+)'|([A-Za-z])\2*|''|.", re.DOTALL)
+_ISO_PATTERN = re.compile(r"yyyy-MM-dd(?:(?:'T'| )HH:mm(?::ss(?:\.S+)?)?(?:X+|Z|'Z')?)?")
+_FIELDS = {
+    "y": "%Y", "yy": "%y", "M": "%m", "MMM": "%b", "MMMM": "%B", "d": "%d", "D": "%j", "E": "%a", "EEEE": "%A",
+    "H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S", "SSS": "%f", "z": "%Z", "Z": "%z", "X": "%z",
+}  # fmt: skip
 
 
 @dataclass
@@ -33,20 +41,71 @@ def is_arff(sample: Iterable[str]) -> bool:
     return first.lower().startswith(("@relation", "@attribute"))
 
 
-def read_arff(lines: Iterator[str]) -> RawTable:
-    stripped = ((number, line.strip()) for number, line in enumerate(lines, start=1))
-    content = ((number, line) for number, line in stripped if line and not line.startswith("%"))
-    attributes = _read_header(content)
+def read_arff(content: bytes, strict: bool = True) -> RawTable:
+    """`content` is UTF-8. If `strict`, a nominal attribute may hold only the values that it declares.
+
+    >>> table = read_arff(b"@attribute x real\\n@attribute y {a,b}\\n@data\\n1.5,b\\n{0 2}\\n")
+    >>> table.names, table.columns[1].tolist()
+    (['x', 'y'], ['b', 'a'])
+    """
+    stripped = ((number, line.strip()) for number, line in enumerate(lines_of(content), start=1))
+    filled = ((number, line) for number, line in stripped if line and not line.startswith("%"))
+    attributes, data_line = _read_header(filled)
+    blocks = _plain_rows(content, data_line + 1, len(attributes)) or blocks_of(_read_data(filled, attributes))
+    lines, columns = blocks[0] if blocks else (np.arange(0), [pa.array([], pa.string())] * len(attributes))
     table = RawTable(
         [attribute.name for attribute in attributes],
-        *gather(record_blocks(_read_data(content, attributes), len(attributes)), len(attributes)),
+        [text_column(cells) for cells in columns],
+        lines,
         declared={index: attribute.kind for index, attribute in enumerate(attributes)},
         date_patterns={index: a.date_pattern for index, a in enumerate(attributes) if a.date_pattern},
     )
     for index, attribute in enumerate(attributes):
-        if attribute.values:
+        if strict and attribute.values:
             _check_declared(table, index, [value.strip() for value in attribute.values if value is not None])
     return table
+
+
+def strptime_format(pattern: str) -> str | None:
+    """From Java's pattern of a date. None if it has a field that strptime lacks, such as the era.
+
+    >>> strptime_format("dd.MM.yy 'at' HH")
+    '%d.%m.%y at %H'
+    """
+    if _ISO_PATTERN.fullmatch(pattern):
+        return "ISO8601"
+    parts = []
+    for part in _PATTERN_PART.finditer(pattern):
+        letter = part[2]
+        if not letter:
+            parts.append((part[1] or part[0]).replace("''", "'").replace("%", "%%"))
+        elif field := _FIELDS.get(part[0], _FIELDS.get(letter)):
+            parts.append(field)
+        else:
+            return None
+    # People write hh for a 24-hour clock, and Java lets them.
+    return "".join("%H" if part == "%I" and "%p" not in parts else part for part in parts)
+
+
+def _plain_rows(content: bytes, first_line: int, width: int) -> list[Block]:
+    """Data that are plain CSV go to its tokeniser, which is ten times as fast. Empty for any others."""
+    start = line_offset(content, first_line)
+    if any(content.find(mark, start) >= 0 for mark in (b"'", b'"', b"%", b"{")):
+        return []
+    first_row = next((line for line in lines_of(content, start) if line.strip()), "")
+    count = first_row.count(",") + 1
+    if count not in (width, width + 1):  # MOA ends each row with a comma.
+        return []
+    (lines, columns), *others = tokenise(content, ",", count, first_line, start)
+    columns = [without(cells, frozenset({"", "?"})) for cells in columns]
+    if others or any(cells.null_count < len(cells) for cells in columns[width:]):
+        return []
+    # An empty line has become a row of gaps.
+    empty = np.zeros(len(lines), dtype=bool)
+    if columns[0].null_count:
+        ends = np.flatnonzero(np.frombuffer(content, np.uint8, offset=start) == ord("\n"))
+        empty[: len(ends)] = np.diff(ends, prepend=-1) == 1
+    return [(lines[~empty], [cells.filter(~empty) if empty.any() else cells for cells in columns[:width]])]
 
 
 def _check_declared(table: RawTable, index: int, values: list[str]) -> None:
@@ -58,11 +117,12 @@ def _check_declared(table: RawTable, index: int, values: list[str]) -> None:
         )
 
 
-def _read_header(content: Iterator[tuple[int, str]]) -> list[_Attribute]:
+def _read_header(content: Iterator[tuple[int, str]]) -> tuple[list[_Attribute], int]:
+    """Also the number of the @data line."""
     attributes: list[_Attribute] = []
     for number, line in content:
         if line.lower().startswith("@data") and attributes:
-            return attributes
+            return attributes, number
         if match := _ATTRIBUTE.match(line):
             attributes.append(_attribute(number, (_unquote(match[1]) or "?").strip(), match[2]))
             check_size(0, len(attributes))

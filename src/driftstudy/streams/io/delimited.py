@@ -1,97 +1,206 @@
-"""CSV and its kin."""
+"""CSV and its kin: finding what parts the cells, and parting them, which Arrow does for every such file."""
 
 import io
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from driftstudy.base.arrays import Array
-from driftstudy.streams.io.delimiters import WHITESPACE, split_lines
-from driftstudy.streams.io.layout import Layout, find_layout
-from driftstudy.streams.io.rows import build_table, even_rows
-from driftstudy.streams.io.table import Block, RawTable, record_blocks
-from driftstudy.streams.io.text import lines_of
+from driftstudy.base.errors import UserError
+from driftstudy.streams.io.layout import FEWEST_SAMPLE_ROWS, SAMPLE_ROWS, build_table, find_layout
+from driftstudy.streams.io.table import Block, RawTable, Record, check_size
+from driftstudy.streams.io.values import is_number
+
+WHITESPACE = "whitespace"
+_CANDIDATES = ("\t", ";", "|", ",", WHITESPACE)  # The rarer in ordinary text, the earlier it wins a tie.
+_WHITESPACE_HANDICAP = 0.1  # Spaces are in text too, so they must fit clearly better than the others.
+_JUDGED_ROWS, _JUDGED_CELLS = 30, 50
+_SAMPLE_CHARACTERS = 2**21
+_LONGEST_ROW = 2**24  # In bytes. Arrow reads in blocks of this size.
+_STAND_IN = "\x1f"  # For a delimiter that Arrow cannot take.
+_WORD = re.compile(r'"((?:[^"]|"")*)"|(\S+)')
+_OPEN_QUOTE = "Close the quotation, or double the mark."
 
 
 def read_delimited(
-    blocks: Iterator[str], delimiter: str, header: bool | None, named: Sequence[str], skip: int
+    content: bytes, delimiter: str | None, header: bool | None, named: Sequence[str], skip: int, words: bool = True
 ) -> RawTable:
-    """`blocks` hold whole lines. The first lines settle the layout."""
-    text = _Text(blocks)
-    layout = find_layout(split_lines(islice(text, skip, None), delimiter, skip + 1), header, named)
-    table = build_table(layout, _body(text, delimiter, layout))
+    """`content` is UTF-8, and its first lines settle the layout. Unless `words`, spaces never part cells.
+
+    >>> read_delimited(b"Pumps\\nflow;state\\n1,5;ok\\n2,5;leak\\n", None, None, (), 0).names
+    ['flow', 'state']
+    """
+    sample = first_lines(content, skip)
+    delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter or _find_delimiter(sample, words)
+    if delimiter != WHITESPACE and (len(delimiter) != 1 or delimiter in '"\n\r'):
+        raise UserError(f"A delimiter is one character, or `{WHITESPACE}`, not {delimiter!r}.")
+    opening = _records(tokenise("".join(sample).encode(), delimiter, 1, skip + 1))
+    layout = find_layout(opening, header, named)
+    blocks = []
+    if layout.start is not None:
+        usual_width = Counter(len(cells) for _, cells in opening if any(cells)).most_common(1)[0][0]
+        blocks = tokenise(content, delimiter, usual_width, layout.start, line_offset(content, layout.start))
+    table = build_table(layout, blocks)
     table.delimiter = delimiter
     return table
 
 
-class _Text:
-    """Gives lines one by one, or what is left of them in blocks."""
-
-    def __init__(self, blocks: Iterator[str]) -> None:
-        self._blocks, self._block, self.lines_given = blocks, io.StringIO(), 0
-
-    def __iter__(self) -> Iterator[str]:
-        while True:
-            for line in iter(self._block.readline, ""):
-                self.lines_given += 1
-                yield line
-            if (block := next(self._blocks, None)) is None:
-                return
-            self._block = io.StringIO(block)
-
-    def rest(self, together: int) -> Iterator[str]:
-        blocks = filter(None, chain([self._block.read()], self._blocks))
-        return iter(lambda: "".join(islice(blocks, together)), "")
+def lines_of(content: bytes, start: int = 0) -> Iterator[str]:
+    file = io.BytesIO(content)
+    file.seek(start)
+    return (line.decode(errors="replace") for line in file)
 
 
-def _body(text: _Text, delimiter: str, layout: Layout) -> Iterator[Block]:
-    """Arrow splits the text for as long as it is regular. From then on, it goes row by row, which can name a fault."""
-    yield from record_blocks(even_rows(iter(layout.rows), layout), layout.width)
-    # A block has a cost for each column, so a wide table takes larger ones.
-    line, blocks = text.lines_given + 1, text.rest(together=min(layout.width // 100 + 1, 100))
-    for block in blocks:
-        if (columns := _regular_columns(block, delimiter, layout)) is None:
-            records = split_lines(lines_of(chain([block], blocks)), delimiter, line)
-            yield from record_blocks(even_rows(records, layout), layout.width)
-            return
-        kept = _rows_of_data(columns, layout, line)
-        yield line + kept, columns if len(kept) == len(columns[0]) else [column.take(kept) for column in columns]
-        line += len(columns[0])
+def line_offset(content: bytes, line: int) -> int:
+    """Where a line begins, counting lines from 1."""
+    file = io.BytesIO(content)
+    for _ in range(line - 1):
+        if not file.readline():
+            break
+    return file.tell()
 
 
-def _regular_columns(block: str, delimiter: str, layout: Layout) -> list[pa.Array] | None:
-    """None unless each line is one full row or empty, and no quotation follows a space, which Arrow would not skip."""
-    if delimiter == WHITESPACE or not delimiter.isascii() or ('"' in block and ' "' in block):
-        return None
-    content, names = block.encode(), [str(index) for index in range(layout.width)]
+def first_lines(content: bytes, skip: int) -> list[str]:
+    """Enough to tell the layout by, and if possible not ending within a quoted cell."""
+    lines, filled, characters, quotes = [], 0, 0, 0
+    for line in lines_of(content, line_offset(content, skip + 1)):
+        lines.append(line)
+        characters += len(line)
+        quotes += line.count('"')
+        if line.strip(' \t,;|"\n'):
+            filled += 1
+        wanted = FEWEST_SAMPLE_ROWS if characters > _SAMPLE_CHARACTERS else SAMPLE_ROWS
+        if filled >= 2 * wanted or (filled >= wanted and quotes % 2 == 0):
+            break
+    return lines
+
+
+def tokenise(
+    content: bytes, delimiter: str, width: int, first_line: int = 1, start: int = 0, strict: bool = True
+) -> list[Block]:
+    """The rows from byte `start` on: a block of those with `width` cells, then one for each other number of cells.
+
+    An empty line counts as `width` empty cells. If `strict`, a quotation that swallows rows is refused.
+    """
+    content, start, separator = _for_arrow(content, start, delimiter)
+    line_count = content.count(b"\n", start)
+    if len(content) > start and not content.endswith(b"\n"):
+        line_count += 1
+    check_size(line_count, width)
+    misfits = defaultdict(list)
+
+    def put_by(row: pyarrow.csv.InvalidRow) -> str:
+        misfits[row.actual_columns].append((row.number - 1, row.text))
+        return "skip"
+
     try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=len(content) + 1, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        )
-    except ValueError:
-        return None
-    columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
-    if '"' not in block:
-        return columns
-    left_open = columns[-1][-1].as_py().endswith("\n")
-    lines = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")) + (not block.endswith("\n"))
-    return None if left_open or len(table) != lines else columns
+        quoted = content.find(b'"', start) >= 0
+        columns = _parse(pa.py_buffer(content).slice(start), separator, width, quoted, put_by)
+    except pa.ArrowInvalid:
+        lines = enumerate(lines_of(content, start), start=first_line)
+        line = next((number for number, text in lines if text.count('"') % 2), None)
+        if line is None:
+            raise UserError(f"It has a line of over {_LONGEST_ROW:,} bytes, which is the limit.") from None
+        raise UserError(f"Line {line} opens a quotation mark that it does not close. {_OPEN_QUOTE}") from None
+    others = []
+    for count, rows in misfits.items():
+        check_size(len(rows), count)
+        text = "".join(f"{row}\n" for _, row in rows).encode()
+        others.append((np.array([number for number, _ in rows]), _parse(pa.py_buffer(text), separator, count, quoted)))
+    fitting = np.ones(len(columns[0]) + sum(map(len, misfits.values())), dtype=bool)
+    for numbers, _ in others:
+        fitting[numbers] = False
+    blocks = [(np.flatnonzero(fitting), columns), *others]
+    breaks = np.zeros(len(fitting), dtype=np.int64)
+    if len(fitting) < line_count:  # Some cells hold line breaks.
+        for numbers, own in blocks:
+            breaks[numbers] = sum(np.asarray(pc.count_substring(cells, "\n")) for cells in own)
+    row_lines = first_line + np.arange(len(fitting)) + np.cumsum(breaks) - breaks
+    if strict and breaks.any():
+        _refuse_swallowed_rows([(row_lines[numbers], own) for numbers, own in blocks], separator)
+    if separator == _STAND_IN != delimiter:
+        blocks = [(rows, [pc.replace_substring(cells, separator, delimiter) for cells in own]) for rows, own in blocks]
+    return [(row_lines[numbers], own) for numbers, own in blocks]
 
 
-def _rows_of_data(columns: list[pa.Array], layout: Layout, line: int) -> Array:
-    """Only a row that is blank throughout, or like the header throughout, can be something else."""
-    rows = doubtful = np.arange(len(columns[0]))
-    for column, name in zip(columns, layout.header or [""] * layout.width, strict=True):
-        cells = pc.utf8_trim_whitespace(column if doubtful is rows else column.take(doubtful))
-        if not len(doubtful := doubtful[np.asarray(pc.is_in(cells, pa.array(["", name])))]):
-            return rows
-    records = ((line + row, [column[row].as_py() for column in columns]) for row in doubtful.tolist())
-    data = [number - line for number, _ in even_rows(records, layout)]
-    return np.delete(rows, np.setdiff1d(doubtful, np.array(data, dtype=int)))
+def _for_arrow(content: bytes, start: int, delimiter: str) -> tuple[bytes, int, str]:
+    """Arrow parts cells at one ASCII character, and sees a quotation only at the very start of a cell."""
+    if delimiter == WHITESPACE:
+        return b"".join(map(_with_tabs, lines_of(content, start))), 0, "\t"
+    if not delimiter.isascii():
+        content, start, delimiter = content[start:].replace(delimiter.encode(), _STAND_IN.encode()), 0, _STAND_IN
+    if delimiter != " " and content.find(b'"', start) >= 0 and content.find(b' "', start) >= 0:
+        padded = rb'(?m)(?:^|(?<=%s)) *("[^"]*(?:""[^"]*)*")' % re.escape(delimiter.encode())
+        content, start = re.sub(padded, rb"\1", content[start:]), 0
+    return content, start, delimiter
+
+
+def _with_tabs(line: str) -> bytes:
+    if '"' in line:
+        words = ['"' + (word.replace('"', '""') or quoted) + '"' for quoted, word in _WORD.findall(line)]
+    else:
+        words = line.split()
+    return ("\t".join(words) + "\n").encode()
+
+
+def _parse(text: pa.Buffer, delimiter: str, width: int, quoted: bool, misfit: object = None) -> list[pa.ChunkedArray]:
+    if not text.size:
+        return [pa.chunked_array([], pa.string()) for _ in range(width)]
+    names = [str(index) for index in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(text),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=_LONGEST_ROW, use_threads=False),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter, newlines_in_values=quoted, ignore_empty_lines=False, invalid_row_handler=misfit
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
+    return list(table.columns)
+
+
+def _refuse_swallowed_rows(blocks: list[Block], delimiter: str) -> None:
+    """A cell may hold line breaks, but not lines that look like whole rows."""
+    found = []
+    for lines, columns in blocks:
+        for cells in columns:
+            broken = np.asarray(pc.match_substring(cells, "\n"))
+            for line, cell in zip(lines[broken].tolist(), cells.filter(broken).to_pylist(), strict=True):
+                if any(later.count(delimiter) >= max(len(columns) - 1, 1) for later in cell.split("\n")[1:]):
+                    found.append(line)
+    if found:
+        raise UserError(f"Line {min(found)} opens a quotation mark that it does not close. {_OPEN_QUOTE}")
+
+
+def _records(blocks: list[Block]) -> list[Record]:
+    records: list[Record] = []
+    for lines, columns in blocks:
+        records += zip(lines.tolist(), zip(*(cells.to_pylist() for cells in columns), strict=True), strict=True)
+    return sorted(records)
+
+
+def _find_delimiter(sample: list[str], words: bool) -> str:
+    """The one that gives rows of equal length, and then the most numbers."""
+    if stated := re.fullmatch(r'"?sep=(.)"?\s*', sample[0] if sample else ""):  # Excel's hint.
+        return stated[1]
+    text = "".join(sample).encode()
+
+    def merit(delimiter: str) -> float:
+        if delimiter != WHITESPACE and delimiter.encode() not in text:
+            return 0.0
+        blocks = tokenise(text, delimiter, 1, strict=False)
+        widths = {line: len(columns) for lines, columns in blocks for line in lines.tolist()}
+        records = _records([(lines, columns[:_JUDGED_CELLS]) for lines, columns in blocks])
+        rows = {line: [cell for cell in cells if cell and cell.strip(" ")] for line, cells in records}
+        filled = [line for line, cells in rows.items() if cells]
+        width, count = Counter(widths[line] for line in filled).most_common(1)[0] if filled else (0, 0)
+        if width < 2:
+            return 0.0
+        cells = [cell for line in filled[-_JUDGED_ROWS:] for cell in rows[line]]
+        handicap = _WHITESPACE_HANDICAP if delimiter == WHITESPACE else 0.0
+        return count / len(filled) + sum(map(is_number, cells)) / len(cells) - handicap
+
+    return max(_CANDIDATES if words else _CANDIDATES[:-1], key=merit)

@@ -1,8 +1,9 @@
 """A file's cells before they have types, and the limits on their number."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
@@ -17,10 +18,12 @@ MOST_COLUMNS = 20_000  # Also after one-hot coding.
 MOST_CELLS = 500_000_000  # Likewise.
 MOST_CLASSES = 1000
 ONE_HOT_LIMIT = 1000
+LARGEST_EXACT = 2**53  # From here on, a float cannot hold every whole number.
+_CELLS_AT_ONCE, _FEWEST_AT_ONCE = 100_000, 100
 TEXT = pd.ArrowDtype(pa.string())
 
 Record = tuple[int, Sequence[str | None]]  # A line number and its cells.
-Block = tuple[Array, Sequence[pa.Array]]  # Line numbers, and those lines' cells by column.
+Block = tuple[Array, list[pa.ChunkedArray]]  # Lines that have equally many cells, and those cells by column.
 
 
 class NoRows(UserError):
@@ -37,14 +40,17 @@ class RawTable:
         sparse: Whether a column that the file does not mention is all zeros.
         declared: The kinds that the format states.
         date_patterns: The patterns of dates that the format states, as Java writes them.
-        time_formats: The `strptime` format that each column of dates has been read with.
+        held: What each column of a frame held, as `infer_dtype` names it.
         unreadable: Why a column cannot be used, which is an error unless it is ignored.
+        damaged: What is wrong with each row that has too few cells or too many.
         label: The column of labels that came separately, if any did.
         indexes: The columns that were a frame's index. They have a name but no position.
         starts: The first row of each file, if there are several.
         borrowed: For a column from a file of labels, what gives the place of a row's cell there.
+        mentioned: Which rows a file of labels has a line for.
         source: What messages call the data.
         notes: What was set aside on the way.
+        kept: Which rows the columns hold, if not all. The other facts on rows still count every one.
     """
 
     names: list[str]
@@ -56,15 +62,34 @@ class RawTable:
     sparse: bool = False
     declared: dict[int, str] = field(default_factory=dict)
     date_patterns: dict[int, str] = field(default_factory=dict)
-    time_formats: dict[int, str] = field(default_factory=dict)
+    held: dict[int, str] = field(default_factory=dict)
     unreadable: dict[int, str] = field(default_factory=dict)
+    damaged: dict[int, str] = field(default_factory=dict)
     label: int | None = None
     indexes: set[int] = field(default_factory=set)
     starts: dict[int, str] = field(default_factory=dict)
     borrowed: dict[int, Callable[[int], str]] = field(default_factory=dict)
+    mentioned: Array | None = None
     source: str = ""
     checksums: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    kept: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.lines if self.kept is None else self.kept)
+
+    def take(self, rows: Array) -> "RawTable":
+        """Those rows alone, which messages still name by their own lines."""
+        columns = [cells.iloc[rows].reset_index(drop=True) for cells in self.columns]
+        return replace(self, columns=columns, kept=self.given_rows()[rows])
+
+    def given_rows(self) -> Array:
+        """Each row's number in the data as they were given."""
+        return np.arange(len(self.lines)) if self.kept is None else self.kept
+
+    def files(self) -> Array:
+        """For each row, the number of its file."""
+        return np.searchsorted(list(self.starts), self.given_rows(), side="right")
 
     def positions(self) -> list[int]:
         return [index for index in range(len(self.names)) if index not in self.indexes]
@@ -85,11 +110,15 @@ class RawTable:
             raise UserError(f"There is no {role} column {column}: positions run from 0 to {len(positions) - 1}.")
         return positions[int(column)]
 
+    def line(self, row: int) -> str:
+        row = row if self.kept is None else int(self.kept[row])
+        file = next((f" of {name}" for start, name in reversed(self.starts.items()) if start <= row), "")
+        return f"{self.unit} {self.lines[row]}{file}"
+
     def place(self, column: int, row: int) -> str:
         if column in self.borrowed:
-            return self.borrowed[column](row)
-        file = next((f" of {name}" for start, name in reversed(self.starts.items()) if start <= row), "")
-        return f"{self.unit} {self.lines[row]}{file}, column {self.names[column]!r}"
+            return self.borrowed[column](row if self.kept is None else int(self.kept[row]))
+        return f"{self.line(row)}, column {self.names[column]!r}"
 
 
 @contextmanager
@@ -106,30 +135,44 @@ def text_column(cells: pa.Array | pa.ChunkedArray) -> pd.Series:
 
 
 def as_text(values: pd.Series) -> pd.Series:
+    if values.dtype.kind in "iu":  # Exactly, where going through floats would round long integers.
+        return text_column(pa.array(values).cast(pa.string())).set_axis(values.index)
     if values.dtype != TEXT and not isinstance(values.dtype, pd.StringDtype):
         values = values.astype(object).map(str, na_action="ignore")
     return values.astype(TEXT)
 
 
-def gather(blocks: Iterable[Block], width: int) -> tuple[list[pd.Series], Array]:
-    """Columns of text, and each row's line."""
-    check_size(0, width)
-    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
-    lines, rows = [np.empty(0, dtype=np.int64)], 0
-    for numbers, columns in blocks:
-        lines.append(numbers)
-        for parts, column in zip(chunks, columns, strict=True):
-            parts.append(column)
-        check_size(rows := rows + len(numbers), width)
-    return [text_column(pa.chunked_array(parts, pa.string())) for parts in chunks], np.concatenate(lines)
+def blocks_of(records: Iterable[Record]) -> list[Block]:
+    """A block for each number of cells. Rows move into Arrow in chunks, as Python strings are ten times larger."""
+    chunks: dict[int, list[tuple[Array, list[pa.Array]]]] = defaultdict(list)
+    records, cells_read = iter(records), 0
+    for first in records:
+        by_width = defaultdict(list)
+        for record in (first, *islice(records, max(_CELLS_AT_ONCE // max(len(first[1]), 1), _FEWEST_AT_ONCE))):
+            by_width[len(record[1])].append(record)
+        for width, alike in by_width.items():
+            lines, rows = zip(*alike, strict=True)
+            cells_read += width * len(rows)
+            check_size(0, width)
+            check_size(cells_read, 1)
+            # The copy drops the spare capacity.
+            columns = [pa.concat_arrays([pa.array(cells, pa.string())]) for cells in zip(*rows, strict=True)]
+            chunks[width].append((np.array(lines), columns))
+    blocks = []
+    for parts in chunks.values():
+        numbers, pieces = zip(*parts, strict=True)
+        blocks.append((np.concatenate(numbers), [pa.chunked_array(own) for own in zip(*pieces, strict=True)]))
+    return blocks
 
 
-def record_blocks(records: Iterator[Record], width: int) -> Iterator[Block]:
-    """Rows move into Arrow in chunks, as Python strings are ten times larger. The copy drops the spare capacity."""
-    while chunk := list(islice(records, max(100_000 // width, 100))):
-        numbers, cells = zip(*chunk, strict=True)
-        columns = zip(*cells, strict=True)
-        yield np.array(numbers), [pa.concat_arrays([pa.array(column, pa.string())]) for column in columns]
+def some(items: Sequence[str], most: int = 5) -> str:
+    """The first few, for a message.
+
+    >>> some(list("abcd"), most=2)
+    'a, b and 2 more'
+    """
+    listed = ", ".join(items[:most])
+    return listed if len(items) <= most else f"{listed} and {len(items) - most:,} more"
 
 
 def check_size(rows: int, columns: int, remedy: str = "") -> None:

@@ -1,11 +1,10 @@
 """Commits of software projects, labelled by whether they brought a defect (Cabral and others 2019)."""
 
-import io
 from dataclasses import replace
 
 import pandas as pd
 
-from driftstudy.streams.public.parsing import arff_parts
+from driftstudy.streams.public.parsing import arff_frame
 from driftstudy.streams.public.tables import table_stream
 from driftstudy.streams.stream import Stream
 
@@ -18,11 +17,13 @@ _NOTE = (
 
 
 def commits(content: bytes) -> Stream:
-    names, rows = arff_parts(content)
-    whole = [line for line in rows.splitlines() if line.count(b",") == len(names) - 1]  # Most files end mid-line.
-    table = pd.read_csv(io.BytesIO(b"\n".join(whole)), names=list(names), skipinitialspace=True)
-    features = list(names[:-3])
-    table["fix"] = table["fix"].astype(int)
+    *earlier, last = content.rstrip().rsplit(b"\n", 2)
+    if last.count(b",") < earlier[-1].count(b","):  # Most files end mid-line.
+        content = b"\n".join(earlier)
+    table = arff_frame(content)
+    features = list(table.columns[:-3])
+    table["fix"] = (table["fix"] == "True").astype(int)
+    table["contains_bug"] = (table["contains_bug"] == "True").astype(bool)
     table["time"] = pd.to_datetime(table["author_date_unix_timestamp"], unit="s")
     made = table[table["commit_type"] != _ANNOUNCEMENT]
     found = _discoveries(table, features).reindex(made.index)

@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from driftstudy.streams.public.parsing import arff_numbers, arff_parts, labelled, numbers, unzipped
+from driftstudy.streams.public.parsing import arff_frame, labelled, numbers, unzipped
 from driftstudy.streams.stream import Stream
 
 
 def zipped_arff(archive: bytes, note: str = "") -> Stream:
     """One ARFF file in a zip, with the label last."""
-    content = unzipped(archive)
-    table = arff_numbers(content)
-    return replace(labelled(table[:, :-1], table[:, -1]), features=arff_parts(content)[0][:-1], note=note)
+    frame = arff_frame(unzipped(archive))
+    table = np.ascontiguousarray(frame, dtype=float)
+    return replace(labelled(table[:, :-1], table[:, -1]), features=tuple(frame.columns[:-1]), note=note)
 
 
 def covertype(content: bytes) -> Stream:
@@ -33,9 +33,9 @@ def gas(*batches: bytes) -> Stream:
 
 
 def elec(content: bytes) -> Stream:
-    names, rows = arff_parts(content)
-    table = numbers(rows.replace(b"DOWN", b"0").replace(b"UP", b"1"), ",")
-    return Stream("", table[:, :-1], table[:, -1].astype(np.int64), ("DOWN", "UP"), names[:-1])
+    frame = arff_frame(content)
+    X, y = frame.iloc[:, :-1].to_numpy(dtype=float), (frame.iloc[:, -1] == "UP").to_numpy(dtype=np.int64)
+    return Stream("", X, y, ("DOWN", "UP"), tuple(frame.columns[:-1]))
 
 
 def outdoor(data: bytes, labels: bytes) -> Stream:

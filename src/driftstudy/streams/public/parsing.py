@@ -1,14 +1,17 @@
 """The plain formats of public files. Their bytes are pinned, so nothing needs to be detected."""
 
 import io
-import re
 import zipfile
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 
 from driftstudy.base.arrays import Array
 from driftstudy.base.errors import UserError
+from driftstudy.streams.io.arff import read_arff
+from driftstudy.streams.io.values import plain_numbers
 from driftstudy.streams.stream import Stream
 
 
@@ -22,16 +25,17 @@ def numbers(content: bytes, delimiter: str | None = None) -> Array:
     return np.loadtxt(io.BytesIO(content), delimiter=delimiter, ndmin=2)
 
 
-def arff_parts(content: bytes) -> tuple[tuple[str, ...], bytes]:
-    """The names of the columns, and the text of the rows."""
-    header, rows = re.split(rb"(?i)@data", content, maxsplit=1)
-    return tuple(re.findall(r"(?im)^@attribute\s+(\S+)", header.decode(errors="replace"))), rows.strip()
+def arff_frame(content: bytes) -> pd.DataFrame:
+    """Columns of numbers wherever every value is one, and else of text, whatever the header declares."""
+    table, columns = read_arff(content.replace(b"\r\n", b"\n"), strict=False), []
+    for cells in table.columns:
+        values = plain_numbers(pa.array(cells.array))
+        columns.append(cells if values is None else pd.Series(values))
+    return pd.concat(columns, axis="columns", keys=table.names)
 
 
 def arff_numbers(content: bytes) -> Array:
-    names, rows = arff_parts(content)
-    text = io.BytesIO(rows.replace(b"?", b"nan"))
-    return np.loadtxt(text, delimiter=",", comments="%", usecols=range(len(names)), ndmin=2)
+    return np.ascontiguousarray(arff_frame(content), dtype=float)
 
 
 def labelled(X: Array, labels: Array, keep: Sequence[int] | None = None) -> Stream:

@@ -2,23 +2,22 @@
 
 import io
 import tempfile
-import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from driftstudy.streams.io.dataset import read_dataset
-from driftstudy.streams.io.features import DataWarning, encode
-from driftstudy.streams.public.parsing import arff_parts, unzipped
+from driftstudy.streams.io.history import read_history
+from driftstudy.streams.public.parsing import arff_frame, unzipped
 from driftstudy.streams.stream import Stream
+
+_LATE_MINUTES = 15
 
 
 def table_stream(source: pd.DataFrame | Path, **keys: Any) -> Stream:
-    """The reader's advice is for the owner of a file, so it is not shown."""
-    with warnings.catch_warnings(action="ignore", category=DataWarning):
-        return replace(encode(read_dataset(source, **keys), ""), file_rows=None)
+    """The reader's advice is for the owner of a file, so it is not shown. Published labels are complete."""
+    return replace(read_history(source, **keys).stream(""), file_rows=None, score_until=None, too_young=0)
 
 
 def zipped_table(archive: bytes, published: list[int], **keys: Any) -> Stream:
@@ -47,9 +46,8 @@ def bank_marketing(archive: bytes) -> Stream:
 
 def airlines_2007(content: bytes, **keys: Any) -> Stream:
     """Only what is known before departure, for flights that arrived. Late is 15 minutes or more."""
-    names, rows = arff_parts(content)
-    flights = pd.read_csv(io.BytesIO(rows), names=list(names), na_values="?").dropna(subset="ArrDelay")
-    flights["late"] = (flights.pop("ArrDelay") >= 15).astype(int)
+    flights = arff_frame(content).dropna(subset="ArrDelay")
+    flights["late"] = (flights.pop("ArrDelay") >= _LATE_MINUTES).astype(int)
     known = flights.drop(columns=["Year", "Month", "DayofMonth", "ActualElapsedTime", "Diverted"])
     stream = table_stream(known, nominal=["DayofWeek", "UniqueCarrier", "Origin", "Dest"], **keys)
     return replace(stream, note="This is not MOA's Airlines: it has the flights of 1 to 3 January 2007.")

@@ -13,7 +13,7 @@ from driftstudy.streams.catalogue import CATALOGUE, Entry, find_entry, require_e
 from driftstudy.streams.generators.base import Generator
 from driftstudy.streams.generators.registry import GENERATORS, build, generator_class, is_imported
 from driftstudy.streams.io.files import is_pattern, stream_name
-from driftstudy.streams.loading import COMMON_KEYS, own_keys
+from driftstudy.streams.loading import COMMON_KEYS, SHARED_KEYS, own_keys
 from driftstudy.study.schema.common import Batch, Count, Keys, Name, listed
 
 
@@ -27,9 +27,39 @@ def _spellings(value: Any) -> Any:
     return {column: listed(own) for column, own in value.items()} if isinstance(value, dict) else listed(value)
 
 
+def _as_written(value: Any) -> Any:
+    """A class may be called True, which is then no longer text."""
+    return str(value) if isinstance(value, bool) else value
+
+
+def _cost(value: Any) -> Any:
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    if not (is_number and 0 <= value < float("inf")) and not (isinstance(value, str) and value):
+        raise ValueError(f"write a number, at least 0, or a column's name, not {value!r:.60}")
+    return value
+
+
+def _last_row(value: Any) -> Any:
+    if value != "end" and not (isinstance(value, int | float) and 0 < value < float("inf")):
+        raise ValueError(f"write a row number, a share of the rows below 1, or end, not {value!r:.60}")
+    return value
+
+
+Label = Annotated[str, BeforeValidator(_as_written), Field(min_length=1)]
+Cost = Annotated[float | str, BeforeValidator(_cost)]
 Columns = Annotated[list[int | str], BeforeValidator(listed)]
 PathText = Annotated[str, Field(min_length=1)]
 Paths = Annotated[PathText | Annotated[list[PathText], Field(min_length=1)], BeforeValidator(_paths_as_text)]
+
+
+class Otherwise(Keys):
+    label: Label
+    after: Batch
+
+
+class Costs(Keys):
+    miss: Cost
+    false_alarm: Cost
 
 
 class ReadingKeys(Keys):
@@ -38,7 +68,11 @@ class ReadingKeys(Keys):
     label_key: Name | None = None
     target: int | str | None = None
     header: bool | None = None
-    time: int | str | None = None
+    index: int | Name | None = None
+    classes: Annotated[list[Label], Field(min_length=2)] | None = None
+    otherwise: Otherwise | None = None
+    logged: Annotated[list[Name], BeforeValidator(listed)] | None = None
+    time: int | str | Annotated[list[int | str], Field(min_length=2, max_length=2)] | None = None
     time_format: str | None = None
     arrival: int | str | None = None
     ignore: Columns | None = None
@@ -72,7 +106,9 @@ class StreamEntry(ReadingKeys):
 
     batch: Batch | None = None
     score_from: Annotated[float, Field(ge=0)] | None = None
-    positive: str | None = None
+    score_until: Annotated[float | Literal["end"], BeforeValidator(_last_row)] | None = None
+    positive: Label | None = None
+    costs: Costs | None = None
     scaling: Literal["standard", "robust", "range", "none"] | None = None
     rows: Count | None = None
     drifts: Annotated[list[Count], BeforeValidator(listed)] | None = None
@@ -141,9 +177,11 @@ class StreamEntry(ReadingKeys):
         if self.catalogue:
             self.catalogue = require_entry(self.catalogue).name
         for kind, keys in KEYS_OF_KIND.items():
-            if stray := [key for key in keys if getattr(self, key) is not None and key not in self._kind_keys()]:
-                takers = [entry.name for entry in CATALOGUE.values() if stray[0] in entry.options]
-                places = [f"a stream with `{kind}`"] * (kind != "catalogue") + takers
+            stray = [key for key in keys if getattr(self, key) is not None and key not in self._kind_keys()]
+            if stray:
+                places = [entry.name for entry in CATALOGUE.values() if stray[0] in entry.options]
+                if kind != "catalogue":
+                    places.insert(0, f"a stream with `{kind}`")
                 raise ValueError(f"{stray[0]} applies only to {' or '.join(places)}")
         self._check_generator_keys()
         return self
@@ -165,7 +203,8 @@ def reading_keys(caller: str, options: dict[str, Any]) -> tuple[dict[str, Any], 
     """Checks the options for data that are at hand, and parts those for reading from those that any stream has."""
     entry = validated(StreamEntry, {"name": "data", "file": "data", **options}, caller)
     keys = entry.model_dump(exclude_none=True, exclude={"name", "title", "latex_title", "group", "file"})
-    return keys, {key: keys.pop(key) for key in COMMON_KEYS if key in keys}
+    common = {key: keys[key] for key in COMMON_KEYS if key in keys}
+    return {key: value for key, value in keys.items() if key not in common or key in SHARED_KEYS}, common
 
 
 def _key_for(text: str) -> str:
