@@ -16,7 +16,7 @@ from driftstudy.reporting.tables.formats import latex_floats, latex_text
 from driftstudy.reporting.tables.table import Sheet, Table
 
 PAPER_FILES = ("paper.pdf", "paper.tex", "references.bib")
-PAGE_WIDTH, HALF_WIDTH = 160, 70  # The characters of a table that fit across the page, and across half of it.
+PAGE_WIDTH, HALF_WIDTH = 160, 80  # The characters of a table that fit across the page, and across half of it.
 _PREAMBLE = r"""% Compile with: pdflatex paper && bibtex paper && pdflatex paper && pdflatex paper
 \documentclass[a4paper]{article}
 \usepackage[margin=18mm]{geometry}

@@ -9,7 +9,7 @@ import pandas as pd
 from driftstudy.ranking.blocks import count_of
 from driftstudy.reporting.agreement import CELL, SPEED, Measured, chosen_cells, measure_limits, own_cells
 from driftstudy.reporting.results import Results, matching
-from driftstudy.reporting.wording import capitalised, listing, number
+from driftstudy.reporting.wording import listing, number
 from driftstudy.study.schema.outputs import FigureEntry
 
 NO_REASON = "No reason is known."
@@ -20,19 +20,26 @@ Miss = tuple[str, str]
 
 def compared_cells(results: Results) -> pd.DataFrame:
     """The scores that both studies have. `missed` also marks a cell without a pass mark in a table that has some."""
-    cells = results.read("comparison")
-    marked = cells["table"].isin(cells.dropna(subset="tolerance")["table"])
-    unmarked_miss = marked & cells["tolerance"].isna() & (cells["difference"].abs() > CHAOTIC)
-    cells = cells.assign(missed=unmarked_miss | (cells["agreement"] == "miss"))
-    return cells[cells["metric"] != SPEED].dropna(subset="ours")
+    if compared_cells not in results.memo:
+        cells = results.read("comparison")
+        marked = cells["table"].isin(cells.dropna(subset="tolerance")["table"])
+        unmarked_miss = marked & cells["tolerance"].isna() & (cells["difference"].abs() > CHAOTIC)
+        cells = cells.assign(missed=unmarked_miss | (cells["agreement"] == "miss"))
+        results.memo[compared_cells] = cells[cells["metric"] != SPEED].dropna(subset="ours")
+    return pd.DataFrame(results.memo[compared_cells])
+
+
+def measured_limits(results: Results) -> list[Measured]:
+    if measured_limits not in results.memo:
+        results.memo[measured_limits] = measure_limits(results, compared_cells(results))
+    return list(results.memo[measured_limits])
 
 
 def overview(results: Results) -> list[str]:
     """One paragraph on all that was compared, or none."""
     if not results.study.published:
         return []
-    every = compared_cells(results)
-    cells, sentences = own_cells(results, every).drop_duplicates(CELL), []
+    cells, sentences = own_cells(results, compared_cells(results)).drop_duplicates(CELL), []
     if len(cells):
         gaps = cells["difference"].abs()
         sentences.append(
@@ -43,7 +50,7 @@ def overview(results: Results) -> list[str]:
         if len(kinds) > 1:
             means = (f"{part['difference'].abs().mean():.1f} under {kind} labels" for kind, part in kinds.items())
             sentences.append(f"The mean absolute difference is {listing(means)}.")
-        sentences += _pass_marks(cells) + _limits(results, measure_limits(results, every))
+        sentences += _pass_marks(cells) + _limits(results)
     pairs = rank_pairs(published_ranks(results))
     if len(pairs):
         sentences.append(f"The rank tables order or tie {pairs.mean():.0%} of pairs of methods as published.")
@@ -76,7 +83,7 @@ def score_comments(results: Results, cells: pd.DataFrame) -> list[str]:
 def misses(results: Results, cells: pd.DataFrame) -> list[Miss]:
     """Those among the cells, and the missed limits that cover any of them, gathered by reason."""
     found = defaultdict(list)
-    for measured in measure_limits(results, compared_cells(results)):
+    for measured in measured_limits(results):
         if measured.missed and measured.cells.index.isin(cells.index).any():
             found[_reason(results, measured.cells)].append(_missed_limit(measured))
     missed, several = own_cells(results, cells[cells["missed"]]), cells["method"].nunique() > 1
@@ -108,8 +115,8 @@ def rank_comments(results: Results, chosen_set: str, metric: str) -> list[str]:
         return []
     same = (ranks["rank"] == ranks["published"]).groupby(ranks["group"]).all()
     sentences = [
-        f"Rows identical to the published: {same.sum()} of {len(same)}. Pairs of methods ordered or tied alike: "
-        f"{rank_pairs(ranks).mean():.0%}."
+        f"Ours match the published in {same.sum()} of {count_of(len(same), 'row')}, and order or tie "
+        f"{rank_pairs(ranks).mean():.0%} of pairs of methods alike."
     ]
     overall = ranks[ranks["group"] == "all"]
     if len(overall):
@@ -164,16 +171,16 @@ def _pass_marks(cells: pd.DataFrame) -> list[str]:
     return sentences
 
 
-def _limits(results: Results, measured: list[Measured]) -> list[str]:
+def _limits(results: Results) -> list[str]:
     """Those on other readings of the methods are counted apart."""
-    run = [limit for limit in measured if len(limit.cells)]
+    run = [limit for limit in measured_limits(results) if len(limit.cells)]
     own = [limit for limit in run if len(own_cells(results, limit.cells))]
     others = [limit for limit in run if own_cells(results, limit.cells).empty]
     sentences = []
     if own:
         missing = listing(results.method_title(m) for limit in own if limit.missed for m in limit.cells["method"])
-        met = f"Limits on the mean difference that are met: {sum(not limit.missed for limit in own)} of {len(own)}"
-        sentences.append(f"{met}; the misses are of {missing}." if missing else f"{met}.")
+        met = f"We meet {sum(not limit.missed for limit in own)} of our {count_of(len(own), 'limit')} on such means"
+        sentences.append(f"{met}; the misses are for {missing}." if missing else f"{met}.")
     if others:
         met = f"{sum(not limit.missed for limit in others)} of {len(others)}"
         sentences.append(f"Other readings of the methods meet {met}.")
@@ -205,7 +212,7 @@ def _best_settings(results: Results, entry: FigureEntry) -> Iterator[str]:
         if len(means):
             best = means.idxmax() if metric.higher_is_better else means.idxmin()
             span = number(means.max() - means.min(), metric)
-            yield f"{capitalised(results.sweep(name).parameter)}: ours is best at {best}, and varies by {span}."
+            yield f"Our score is best at {results.sweep(name).parameter} = {best}, and varies by {span}."
 
 
 def _spans(results: Results, cells: pd.DataFrame) -> Iterator[str]:
@@ -229,7 +236,7 @@ def _place(results: Results, cell: pd.Series) -> str:
 
 def _missed_limit(measured: Measured) -> str:
     limit = measured.limit
-    return f"{limit.title}: a {limit.measure.replace('_', ' ')} of {measured.value:.2f}, against {limit.limit:g}"
+    return f"{limit.title} ({measured.value:.2f} off, against a limit of {limit.limit:g})"
 
 
 def _reason(results: Results, cells: pd.DataFrame) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from driftstudy.reporting import replication
-from driftstudy.reporting.agreement import measure_limits
+from driftstudy.reporting.agreement import own_cells
 from driftstudy.reporting.caveats import caveats, stream_caveats
 from driftstudy.reporting.claims import claim_caveats
 from driftstudy.reporting.replication import CHAOTIC, compared_cells
@@ -93,8 +93,9 @@ def agreement_table(results: Results) -> Table:
 
 
 def limits_table(results: Results) -> Table:
-    cells = compared_cells(results)
-    measured = measure_limits(results, cells)
+    """It gives the reason for each miss that has no table of its own to stand beside."""
+    cells, measured = compared_cells(results), replication.measured_limits(results)
+    regenerated = own_cells(results, cells[cells["table"].isin([entry.name for entry in results.study.tables or []])])
     rows = [
         [
             limit.limit.title,
@@ -114,7 +115,7 @@ def limits_table(results: Results) -> Table:
         _notes(results, cells),
         best=[(i, 5) for i, limit in enumerate(measured) if limit.missed],
         text_columns=2,
-        misses=replication.misses(results, cells.assign(missed=False)),
+        misses=replication.misses(results, cells.drop(regenerated.index).assign(missed=False)),
     )
 
 

@@ -11,7 +11,7 @@ PROSE = 45  # A column with longer cells wraps.
 PROSE_ROOM = 30  # The characters that such a column takes at least.
 HEADING_LINE = 11  # A heading may be this much wider than its cells before it wraps.
 GAP = 2  # The room between two columns, in characters.
-FEWEST_IN_GROUP = 3  # Groups of so many rows get a heading of their own on paper, which saves a column.
+SMALL_GROUP = 2  # Groups of more rows get a heading of their own on paper, which saves a column.
 
 
 def table_id(name: str) -> str:
@@ -149,7 +149,7 @@ class Table:
         """
         lines, widths, first = self.lines(), self.widths(), 0
         groups = len(list(groupby(row[0] for row in self.rows)))
-        if self.grouped and self.text_columns > 1 and len(self.rows) >= FEWEST_IN_GROUP * groups:
+        if self.grouped and self.text_columns > 1 and len(self.rows) > SMALL_GROUP * groups:
             lines, first = [replace(line, heading=line.cells[0].text) for line in lines], 1
         needs = [GAP + (PROSE_ROOM if width > PROSE else width) for width in widths]
         texts, figures = list(range(first, self.text_columns)), list(range(self.text_columns, len(widths)))

@@ -3,6 +3,9 @@
 
 #let table-size = 8pt
 #let unbroken-lines = 24 // A longer table may go on to the next page.
+#let narrow-share = 0.9 // Of a narrow figure's size, so that six fit on a page.
+#let tallest-figure = 20cm
+#let text-width = 17.8cm
 #let grey = luma(95)
 
 #set document(title: paper.title, date: none)
@@ -22,20 +25,26 @@
 }
 
 // A lead with no text heads the paragraphs that follow it.
-#let paragraph(item) = {
+#let paragraph(item, introduces: false) = {
   let heads = item.parts.all(part => part.text == "")
   let small = item.id.starts-with("reference-") or item.id.starts-with("caveat-")
   set text(size: 8.5pt) if small
-  block(sticky: heads, width: 100%, above: if heads { 1.3em } else { 0.8em }, anchor(item.id) + inline(item))
+  block(sticky: heads or introduces, width: 100%, above: if heads { 1.3em } else { 0.8em }, anchor(item.id) + inline(item))
 }
 
-#let caption(kind, item) = text(size: 8.5pt, anchor(item.id) + strong(kind + " " + item.number + ".") + " " + item.caption)
+#let caption(kind, item) = {
+  text(size: 8.5pt, anchor(item.id) + strong(kind + " " + item.number + ".") + " " + item.caption)
+}
 
+// The notes run on from the last comment, so that they never start a page alone.
 #let remarks(item) = {
-  set par(spacing: 0.6em)
-  for comment in item.comments { block(width: 100%, above: 0.65em, text(size: 8.5pt, inline(comment))) }
-  if item.notes.len() > 0 { block(width: 100%, above: 0.6em, text(size: 7.5pt, item.notes.map(inline).join(" "))) }
+  let comments = item.comments.map(comment => text(size: 8.5pt, inline(comment)))
+  let notes = item.notes.map(note => text(size: 7.5pt, inline(note)))
+  let last = (..comments.slice(calc.max(comments.len() - 1, 0)), ..notes)
+  if last.len() == 0 { () } else { (..comments.slice(0, calc.max(comments.len() - 1, 0)), last.join(" ")) }
 }
+
+#let below(body) = block(width: 100%, above: 0.65em, breakable: false, { set par(leading: 0.45em); body })
 
 #let cell(it) = {
   let ours = linked(if it.best { strong(it.text) } else { it.text }, it.link)
@@ -75,37 +84,42 @@
 #let results-table(item) = {
   let long(it) = it.lines.len() > unbroken-lines or it.prose.any(prose => prose)
   for (index, it) in item.sheets.enumerate() {
-    block(breakable: long(it), sticky: not long(it) and index == item.sheets.len() - 1 and item.comments.len() + item.notes.len() > 0, above: 1.5em, below: 0.6em, width: 100%, {
-      let title = if index == 0 { caption("Table", item) } else { text(size: 8.5pt, strong("Table " + item.number + ", continued.")) }
-      block(sticky: true, below: 0.6em, width: 100%, title)
+    let remarked = index == item.sheets.len() - 1 and remarks(item).len() > 0
+    let continued = text(size: 8.5pt, strong("Table " + item.number + ", continued."))
+    block(breakable: long(it), sticky: remarked and not long(it), above: 1.5em, below: 0.6em, width: 100%, {
+      set par(leading: 0.45em)
+      block(sticky: true, below: 0.6em, width: 100%, if index == 0 { caption("Table", item) } else { continued })
       sheet(it)
     })
   }
-  remarks(item)
+  remarks(item).map(below).join()
 }
 
 #let results-figure(item) = block(breakable: false, width: 100%, above: 1.3em, {
   if item.file != none {
-    let picture = "figures/" + item.file + ".pdf"
-    let tallest = 20cm
+    let picture = image.with("figures/" + item.file + ".pdf")
     context {
-      let fits = measure(image(picture)).height <= tallest
-      block(below: 0.5em, width: 100%, align(center, if fits { image(picture) } else { image(picture, height: tallest) }))
+      let natural = measure(picture())
+      let share = calc.min(if item.narrow { narrow-share } else { 0.96 }, tallest-figure / natural.height)
+      block(below: 0.3em, width: 100%, align(center, picture(width: calc.min(share * natural.width, text-width))))
     }
   }
-  block(width: 100%, caption("Figure", item))
-  remarks(item)
+  below((caption("Figure", item), ..remarks(item)).join(" "))
 })
 
-#let shown(item) = (paragraph: paragraph, table: results-table, figure: results-figure).at(item.type)(item)
+#let shown(item) = if item.type == "table" { results-table(item) } else { results-figure(item) }
 
 #align(center, text(size: 15pt, weight: "bold", paper.title))
 
 #for (index, section) in paper.sections.enumerate() {
-  let before = if section.number == "" { "" } else if section.appendix and section.level == 1 { "Appendix " + section.number + ". " } else { section.number + ". " }
-  if index > 0 { heading(level: section.level, before + section.title) } else { v(0.4em) }
-  for row in section.blocks {
-    if row.len() == 1 {
+  let kind = if section.appendix and section.level == 1 { "Appendix " } else { "" }
+  let number = if section.number == "" { "" } else { kind + section.number + ". " }
+  if index > 0 { heading(level: section.level, anchor(section.id) + number + section.title) } else { anchor(section.id) }
+  for (place, row) in section.blocks.enumerate() {
+    if row.first().type == "paragraph" {
+      let next = section.blocks.at(place + 1, default: ((type: "paragraph"),)).first()
+      paragraph(row.first(), introduces: place == 0 and index > 0 and next.type != "paragraph")
+    } else if row.len() == 1 {
       shown(row.first())
     } else {
       let long = row.any(item => item.type == "table" and item.rows.len() > 2 * unbroken-lines)
