@@ -55,11 +55,6 @@ class Section:
     printed: bool = True
 
 
-def table_content(table: Table) -> Item:
-    """A table as JSON, as it passes from the stage that writes it to the documents."""
-    return asdict(table)
-
-
 def document(results: Results, tables: list[Item], figures: list[Item]) -> Item:
     """`tables` and `figures` are what their writers returned."""
     items = [_table_block(Table(**table)) for table in tables if not table["trivial"] or _is_placed(results, table)]

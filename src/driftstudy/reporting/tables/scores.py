@@ -84,7 +84,9 @@ class _Grid:
         cells, names = self._cells.loc[self._shown], {entry.name for entry in self._results.study.tables or []}
         own = cells[~cells["table"].isin(names - {self._entry.name})]
         if self.table.best:
-            caption += f" The {'highest' if self._metric.higher_is_better else 'lowest'} of a row is bold; that is no test."
+            caption += (
+                f" The {'highest' if self._metric.higher_is_better else 'lowest'} of a row is bold; that is no test."
+            )
         if self.table.published:
             caption += " Published figures are in brackets."
         if cells["missed"].any():
