@@ -21,7 +21,10 @@ if TYPE_CHECKING:
     from driftstudy.study.schema.streams import StreamEntry
 
 # A validation stream has its own layout, and takes over every other key.
-_OWN_KEYS = ("generator", "concepts", "rows_per_concept", "drift_width", "rows", "drifts", "score_from", "positive")
+_OWN_KEYS = (
+    *("generator", "concepts", "rows_per_concept", "drift_width", "rows", "drifts"),
+    *("score_from", "score_until", "positive", "costs"),
+)
 
 
 @dataclass(frozen=True)
