@@ -2,19 +2,39 @@
 
 from typing import Any
 
+import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from driftstudy.base.arrays import Array
 from driftstudy.methods.adapters.scikit import LateLabels, ScikitAdapter
+from driftstudy.methods.adapters.window import DOUBLED
 from driftstudy.methods.learner import CheckedInput, number, one_of, positive, whole
+
+LONGEST_INTERVAL, NEW_SHARE = 500, 1 / 8
+LABELS_PER_LEAF_ROW, SMALLEST_LEAF, LARGEST_LEAF = 20, 1, 40
 
 
 class Boosting(ScikitAdapter, CheckedInput):
-    """scikit-learn's histogram gradient boosting, refitted on a window of recent labels at an interval.
+    """scikit-learn's histogram gradient boosting, refitted on a window of recent labels.
 
-    `window` and `refit_every` are each a number of labelled rows, or a duration such as 7d where the stream has dates.
-    It also refits whenever the labels so far have doubled. The other parameters are HistGradientBoostingClassifier's.
+    Args:
+        window: How many of the latest labels to fit; or a duration such as 28d, by the rows' dates.
+        refit_every: A number of labels, or a duration. It also refits whenever the labels so far have doubled. By
+            default it refits once an eighth of them are new, and at least after every 500.
+        min_samples_leaf: The fewest rows in a leaf. By default, a twentieth of the window's labels, up to 40.
+        allow_for_delay: Whether a late label stays for at least half the window's duration, and a window that slow
+            labels have left with one class is given the latest rows of the others.
+
+    The other parameters are HistGradientBoostingClassifier's. Twenty labels are enough to start:
+
+    >>> X = np.linspace(-1, 1, 20).reshape(20, 1)
+    >>> boosting = Boosting(n_classes=2, n_features=1)
+    >>> boosting.learn(X, (X[:, 0] > 0).astype(int))
+    >>> boosting.predict(np.array([[-0.5], [0.5]])).tolist()
+    [0, 1]
     """
+
+    _sizes_leaves = False  # For learners that were pickled without it.
 
     def __init__(
         self,
@@ -22,26 +42,39 @@ class Boosting(ScikitAdapter, CheckedInput):
         n_features: int,
         seed: int = 0,
         window: int | str = 10_000,
-        refit_every: int | str = 500,
+        refit_every: int | str | None = None,
         max_iter: int = 60,
         learning_rate: float = 0.08,
         max_leaf_nodes: int = 15,
-        min_samples_leaf: int = 40,
+        min_samples_leaf: int | None = None,
         l2_regularization: float = 5.0,
         class_weight: str | None = None,
+        allow_for_delay: bool = True,
     ) -> None:
         CheckedInput.__init__(self, n_classes, n_features)
+        self._sizes_leaves = min_samples_leaf is None
         model = HistGradientBoostingClassifier(
             max_iter=whole("max_iter", max_iter),
             learning_rate=positive("learning_rate", learning_rate),
             max_leaf_nodes=whole("max_leaf_nodes", max_leaf_nodes, 2),
-            min_samples_leaf=whole("min_samples_leaf", min_samples_leaf),
+            min_samples_leaf=LARGEST_LEAF if self._sizes_leaves else whole("min_samples_leaf", min_samples_leaf),
             l2_regularization=number("l2_regularization", l2_regularization),
             class_weight=one_of("class_weight", class_weight, None, "balanced"),
             early_stopping=False,  # It would otherwise begin, unasked, once the window passed 10,000 rows.
             random_state=seed,
         )
-        ScikitAdapter.__init__(self, model, n_classes, window=window, refit_every=refit_every)
+        new_share = DOUBLED
+        if refit_every is None:
+            refit_every, new_share = LONGEST_INTERVAL, NEW_SHARE
+        ScikitAdapter.__init__(
+            self, model, n_classes, new_share, window=window, refit_every=refit_every, allow_for_delay=allow_for_delay
+        )
+
+    def _fresh_model(self, y: Array) -> Any:
+        model = super()._fresh_model(y)
+        if self._sizes_leaves:
+            model.min_samples_leaf = int(np.clip(len(y) // LABELS_PER_LEAF_ROW, SMALLEST_LEAF, LARGEST_LEAF))
+        return model
 
     def predict(self, X: Array) -> Array:
         return super().predict(self._rows(X))

@@ -17,7 +17,7 @@ from driftstudy.methods.learner import Learner
 from driftstudy.methods.nesting import without_dots
 
 SUPPLIED = ("n_classes", "n_features", "seed", "categories")
-_ADAPTER_OPTIONS = ("window", "refit_every", "unlabelled")  # For what a function returns.
+_ADAPTER_OPTIONS = ("window", "refit_every", "allow_for_delay", "unlabelled")  # For what a function returns.
 
 
 def is_method(value: Any) -> bool:

@@ -9,6 +9,7 @@ from driftstudy.base.errors import UserError, unknown
 from driftstudy.base.user_code import locate
 
 _TARGET = re.compile(r"(?:[A-Za-z_][\w.]*|.+\.py):[A-Za-z_]\w*")
+_XGBOOST_OBJECTIVE = re.compile(r"(binary|multi|reg):(logistic|logitraw|hinge|softmax|softprob|squarederror)")
 
 
 def as_nested(value: Any) -> dict[str, Any] | None:
@@ -31,9 +32,8 @@ def is_named_step(value: Any) -> bool:
 def without_dots(params: Mapping[str, Any]) -> dict[str, Any]:
     """The parameters with each dotted name, such as `model.grace_period`, moved to the place that it names."""
     plain = {name: value for name, value in params.items() if "." not in name}
-    for name in sorted(
-        set(params) - set(plain), key=lambda name: (name.count("."), not name.endswith(".method"), name)
-    ):
+    dotted = set(params) - set(plain)
+    for name in sorted(dotted, key=lambda name: (name.count("."), not name.endswith(".method"), name)):
         head, *path = name.split(".")
         plain[head] = _with_value(plain.get(head), path, params[name], name)
     return plain
@@ -82,8 +82,10 @@ def _position(items: list[Any], key: str, name: str) -> int:
     for index, item in enumerate(items):
         own, estimator = item if is_named_step(item) else (None, item)
         nested = as_nested(estimator)
-        for alias in filter(None, (str(index), own or (nested and nested["method"].rpartition(":")[2]))):
-            known.setdefault(str(alias), []).append(index)
+        if not own and nested:
+            own = nested["method"].rpartition(":")[2]
+        for alias in filter(None, (str(index), own)):
+            known.setdefault(alias, []).append(index)
     if key not in known:
         raise unknown(f"step in {name}:", key, known)
     if len(known[key]) > 1:
@@ -92,4 +94,4 @@ def _position(items: list[Any], key: str, name: str) -> int:
 
 
 def _is_target(value: Any) -> bool:
-    return isinstance(value, str) and bool(_TARGET.fullmatch(value))
+    return isinstance(value, str) and bool(_TARGET.fullmatch(value)) and not _XGBOOST_OBJECTIVE.fullmatch(value)

@@ -40,6 +40,24 @@ def test_library_classifiers_learn_three_classes_from_the_first_row(method):
     assert evaluate(THREE | {"scaling": "standard"}, method, "uniform:0.5", batch=1)["accuracy"].item() > 85
 
 
+BAYES, LOGISTIC = "river.naive_bayes:GaussianNB", "river.linear_model:LogisticRegression"
+SCALED = {"method": "river.compose:Pipeline", "params": {"steps": ["river.preprocessing:StandardScaler", BAYES]}}
+BANDIT = {"metric": "river.metrics:Accuracy", "policy": "river.bandit:EpsilonGreedy", "policy.epsilon": 0.1}
+
+
+@pytest.mark.parametrize(
+    ("method", "params", "wrapped"),
+    [
+        ("river.model_selection:BanditClassifier", BANDIT | {"models": [BAYES, SCALED]}, False),
+        ("river.model_selection:BanditClassifier", BANDIT | {"models": [BAYES, LOGISTIC]}, True),
+        ("river.ensemble:BaggingClassifier", {"model": SCALED}, False),
+        ("river.ensemble:BaggingClassifier", {"model": LOGISTIC}, True),
+    ],
+)
+def test_a_river_model_goes_one_against_the_rest_only_if_a_member_has_two_classes(method, params, wrapped):
+    assert (type(make_learner(method, 3, 2, **params).model).__name__ == "OneVsRestClassifier") == wrapped
+
+
 def test_a_refitted_classifier_forgets_what_leaves_its_window():
     learner = make_learner("sklearn.tree:DecisionTreeClassifier", 2, 3, window=100, max_depth=None)
     learner.learn(SEA.X[:100], SEA.y[:100])
@@ -103,6 +121,16 @@ def test_without_capymoa_the_message_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "capymoa", None)
     with pytest.raises(UserError, match=r"pip install '\.\[moa\]'"):
         make_learner("capymoa.ssl:SLEADE", 2, 3)
+
+
+@pytest.mark.parametrize(("given", "expected"), [(None, "-Xmx1050m -Xss10M"), ("-Xmx9g", "-Xmx9g")])
+def test_javas_heap_fits_the_job_unless_the_user_has_sized_it(monkeypatch, given, expected):
+    environment = {"DRIFTSTUDY_MEM_MB": "2000"} | ({"CAPYMOA_JVM_ARGS": given} if given else {})
+    monkeypatch.setattr("os.environ", environment)
+    monkeypatch.setitem(sys.modules, "capymoa", None)
+    with pytest.raises(UserError, match="the extra `moa`"):
+        make_learner("capymoa.ssl:SLEADE", 2, 3)
+    assert environment["CAPYMOA_JVM_ARGS"] == expected
 
 
 def test_a_built_in_learner_imports_no_adapter():

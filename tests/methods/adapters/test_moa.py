@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from support import hide
 
-from driftstudy import UserError, check, make_learner
+from driftstudy import Declined, UserError, check, make_learner
 from driftstudy.methods.loading import accepts, load_class
 
 pytestmark = pytest.mark.skipif(
@@ -127,6 +127,49 @@ def test_seeds_nominal_columns_and_nested_parts_have_effect():
     assert not np.allclose(usual, ours(ARF, ensemble_size=4, **detector)[1])
 
 
+def test_sleade_says_that_it_ignores_its_seed_for_as_long_as_it_does():
+    assert np.array_equal(*(ours(SLEADE, seed=seed, ensemble_size=3)[1] for seed in (1, 2)))
+    assert "ignores its seed" in make_learner(SLEADE, 2, 2).caveat
+    assert not make_learner(ARF, 2, 2).caveat
+
+
+def test_an_unseen_level_is_a_gap():
+    learner = make_learner(ARF, 3, 6, categories=((1, 5),), ensemble_size=2)
+    rows = learner._rows(np.array([[7.0, 0, 0, 1, 0, 8], [7.0, 0, 0, 0, 0, 8]]))
+    np.testing.assert_array_equal(rows, [[7, 2, 8], [7, np.nan, 8]])
+
+
+def test_a_model_that_answers_with_a_matrix_of_two_classes_runs_or_declines():
+    """CapyMOA's OSNN answers so. It needs PyTorch, so this stands in."""
+    load_class(ARF)
+    from capymoa.base import ClassifierSSL
+
+    class Matrix(ClassifierSSL):
+        labels = 0
+
+        def train(self, instance):
+            self.labels += 1
+
+        def train_on_unlabeled(self, instance):
+            pass
+
+        def predict_proba(self, instance):
+            return np.array([[0.25, 0.75]]) if self.labels else None
+
+        def predict(self, instance):
+            return 1 if self.labels else None
+
+    probabilities = np.empty((3, 2))
+    assert make_learner(Matrix, 2, 2).run_steps(NUMBERS[:3], Y[:3] % 2, np.arange(4), probabilities).tolist() == [
+        0,
+        1,
+        1,
+    ]
+    assert probabilities[1:].tolist() == [[0.25, 0.75]] * 2
+    with pytest.raises(Declined, match="2 classes, not 3"):
+        ours(Matrix)
+
+
 def test_every_listed_classifier_runs_or_is_refused_with_the_reason():
     load_class(ARF)
     refused = {}
@@ -168,6 +211,15 @@ def test_without_java_the_message_says_what_to_install():
     assert done.returncode == 2
     assert "Install a Java runtime" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_javas_heap_is_what_the_job_leaves():
+    program = (
+        "import driftstudy, jpype; driftstudy.make_learner('capymoa.classifier:NaiveBayes', 2, 2);"
+        "print(jpype.JClass('java.lang.Runtime').getRuntime().maxMemory() // 2**20)"
+    )
+    heap = subprocess.check_output([sys.executable, "-c", program], env=os.environ | {"DRIFTSTUDY_MEM_MB": "1000"})
+    assert 300 < int(heap) <= 350
 
 
 def test_a_folder_named_moa_does_no_harm():

@@ -61,10 +61,66 @@ def test_a_fit_at_the_end_of_a_batch_has_the_late_labels_of_that_batch():
     assert sorted(FITS[-1]) == list(range(235))
 
 
-def test_labels_that_come_after_the_window_are_reported():
+def test_a_label_that_is_later_than_the_window_is_long_stays_for_half_of_it():
     seen, result = fits(delay=30, window="1d")
+    assert seen[-1] == list(range(seen[-1][-1] - 11, seen[-1][-1] + 1))
+    assert not result.caveat
+    seen, result = fits(delay=30, window="1d", allow_for_delay=False)
     assert seen == []
     assert "570 label(s) came after their rows had left the window" in result.caveat
+
+
+@pytest.mark.parametrize(
+    ("window", "arrival"),
+    [("3d", np.arange(600) + 100), ("1d", np.arange(600) // 100 * 100 + 100), (30, np.arange(600) // 100 * 100 + 100)],
+    ids=["slower than the window", "in bulk, between windows", "in bulk, filling the window"],
+)
+def test_no_window_holds_one_class_because_the_others_labels_are_slower(window, arrival):
+    """Class 1 is a fifth of the rows, and is confirmed within the hour."""
+    y = (X[:, 0] > 0.84).astype(int)
+    schedule = Schedule(np.arange(601), np.where(y, np.arange(600) + 1, arrival))
+
+    def accuracy(**keys):
+        learner = make_learner("sklearn.tree:DecisionTreeClassifier", 2, 3, window=window, refit_every=5, **keys)
+        return np.mean(
+            run_learner(learner, X, y, schedule, 2, times=np.arange(600) * HOUR).predictions[250:] == y[250:]
+        )
+
+    assert accuracy() > 0.93
+    assert accuracy(allow_for_delay=False) < 0.93
+
+
+@pytest.mark.parametrize("delay", [0, 10])
+def test_a_true_run_of_one_class_is_followed(delay):
+    y = np.where(np.arange(600) < 300, Y, 1)
+    learner = make_learner("sklearn.tree:DecisionTreeClassifier", 2, 3, window=50)
+    assert run(learner, y=y, delay=delay).predictions[400:].all()
+
+
+def test_a_corrected_label_replaces_the_first():
+    learner = make_learner("sklearn.neighbors:KNeighborsClassifier", 2, 3, n_neighbors=1, refit_every=1)
+    learner.learn(X[:20], Y[:20])
+    learner.reveal(X[:1], 1 - Y[:1], np.array([0]))
+    assert (learner.model.n_samples_fit_, learner.predict(X[:1]).item()) == (20, 1 - Y[0])
+
+
+def test_a_fit_that_fails_for_another_reason_than_few_rows_stops_the_run():
+    class Broken(Recorder):
+        def fit(self, X, y):
+            raise ValueError("no such objective")
+
+    with pytest.raises(ValueError, match="no such objective"):
+        make_learner(Broken, 2, 3).learn(X[:4], np.array([0, 1, 0, 1]))
+
+
+def test_an_estimator_that_waits_for_more_labels_says_so_if_that_takes_long():
+    def caveat(neighbours):
+        learner = make_learner("sklearn.neighbors:KNeighborsClassifier", 2, 3, n_neighbors=neighbours)
+        return run(learner, y=hide(Y, 0.15)).caveat
+
+    assert not caveat(3)
+    assert "too few labels to fit" in caveat(40)
+    assert "n_neighbors = 40" in caveat(40)
 
 
 @pytest.mark.parametrize("params", [{"window": "7d"}, {"refit_every": "1d"}])
@@ -77,10 +133,27 @@ def test_boosting_is_scikit_learns_on_the_window():
     learner = make_learner("boosting", 2, 3, window=200, max_iter=10)
     learner.learn(X[:500], Y[:500])
     peer = HistGradientBoostingClassifier(
-        max_iter=10, learning_rate=0.08, max_leaf_nodes=15, min_samples_leaf=40, l2_regularization=5
+        max_iter=10, learning_rate=0.08, max_leaf_nodes=15, min_samples_leaf=10, l2_regularization=5
     ).fit(X[300:500], Y[300:500])
     assert np.array_equal(learner.predict(X[500:]), peer.predict(X[500:]))
     assert np.allclose(learner.predict_proba(X[500:]), peer.predict_proba(X[500:]))
+
+
+def test_boosting_learns_from_few_labels_and_refits_as_they_grow():
+    y = hide(Y, 0.1)
+    sized, fixed = (
+        np.mean(run(make_learner("boosting", 2, 3, max_iter=10, **keys), y=y).predictions[300:] == Y[300:])
+        for keys in ({}, {"min_samples_leaf": 40, "refit_every": 500})
+    )
+    assert sized > 0.75 > 0.6 > fixed
+    learner = make_learner("boosting", 2, 3, max_iter=1)
+    learner.learn(np.tile(X, (2, 1)), np.tile(Y, 2))
+    first = learner.model
+    assert first.min_samples_leaf == 40
+    learner.learn(X[:171], Y[:171])
+    assert learner.model is first
+    learner.learn(X[:1], Y[:1])  # An eighth of 1,372.
+    assert learner.model is not first
 
 
 @pytest.mark.parametrize("delay", [0, 7])

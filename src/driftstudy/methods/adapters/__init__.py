@@ -1,5 +1,6 @@
 """Other libraries' classifiers as learners. Each library's adapter is imported only when it is needed."""
 
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -32,7 +33,8 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
-# Importing CapyMOA, which starts Java.
+# Java's heap gets a share of what Python leaves of a job's memory, as Java needs some beyond its heap.
+_PYTHON_MB, _HEAP_SHARE, _SMALLEST_HEAP_MB = 500, 0.7, 128
 
 
 def load_from_capymoa(target: str) -> Any:
@@ -44,6 +46,11 @@ def load_from_capymoa(target: str) -> Any:
 
 
 def _start_java() -> None:
+    """Importing CapyMOA does that. Left alone, it lets Java take 8 GB, whatever the job has asked for."""
+    job_mb = os.environ.get("DRIFTSTUDY_MEM_MB", "")
+    if job_mb.isdecimal():
+        heap_mb = max(round(_HEAP_SHARE * (int(job_mb) - _PYTHON_MB)), _SMALLEST_HEAP_MB)
+        os.environ.setdefault("CAPYMOA_JVM_ARGS", f"-Xmx{heap_mb}m -Xss10M")
     search_path = sys.path[:]
     # A user's folder named moa would be imported in place of the Java package.
     sys.path[:] = [folder for folder in search_path if not Path(folder, "moa").is_dir()]

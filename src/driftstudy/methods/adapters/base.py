@@ -51,8 +51,9 @@ class Adapter:
         return self._beliefs
 
     def _beliefs(self, X: Array) -> Array:
-        just_predicted = self._latest and self._latest[0] == X.tobytes()
-        return np.array(self._latest[1] if self._latest and just_predicted else self._answer(X)[1])
+        if self._latest and self._latest[0] == X.tobytes():
+            return np.array(self._latest[1])
+        return np.array(self._answer(X)[1])
 
     def _answer(self, X: Array) -> Answer:
         raise NotImplementedError
@@ -99,9 +100,8 @@ class RowAdapter(Adapter):
         if not self.gives_probabilities:
             return codes, None
         blank = (0.0,) * counts.shape[1]
-        weights = np.array([blank if votes is None else votes for _, votes in answers], np.float64).reshape(
-            counts.shape
-        )
+        given = [blank if votes is None else votes for _, votes in answers]
+        weights = np.array(given, dtype=np.float64).reshape(counts.shape)
         weights[abstained] = counts[abstained] + 1
         return codes, normalised(weights)
 
@@ -163,7 +163,7 @@ def not_a_classifier(model: Any) -> UserError:
 
 # Constructing a library's estimator from plain parameters, among which are further estimators.
 
-_SEEDS = ("seed", "random_state", "random_seed")
+SEEDS = ("seed", "random_state", "random_seed")
 _NAMED_LISTS = ("steps", "estimators", "transformer_list")  # scikit-learn wants these as (name, estimator) pairs.
 
 
@@ -181,7 +181,10 @@ def build(maker: Any, params: Mapping[str, Any], seed: int, options: Sequence[st
     open_ended = any(parameter.kind is parameter.VAR_KEYWORD for parameter in named.values())
     if not open_ended and (stray := [name for name in params if name not in named]):
         raise unknown(f"parameter of {title}:", stray[0], [*named, *options])
-    arguments = {name: value for name, value in (dict.fromkeys(_SEEDS, seed) | shared).items() if name in named}
+    arguments = {name: value for name, value in shared.items() if name in named}
+    seeds = [name for name in SEEDS if name in named]
+    if seeds and not any(name in params for name in seeds):  # CatBoost has two names for it, and refuses both at once.
+        arguments[seeds[0]] = seed
     if missing := [name for name in named if _is_required(named[name]) and name not in {**arguments, **params}]:
         raise UserError(
             f"Cannot construct {title}: it needs {' and '.join(missing)}. Give that in params, or with --set; "
@@ -206,10 +209,8 @@ def build(maker: Any, params: Mapping[str, Any], seed: int, options: Sequence[st
 
 
 def _is_required(parameter: inspect.Parameter) -> bool:
-    return parameter.default is parameter.empty and parameter.kind not in (
-        parameter.VAR_POSITIONAL,
-        parameter.VAR_KEYWORD,
-    )
+    variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    return parameter.default is parameter.empty and not variadic
 
 
 def _built(value: Any, seed: int, shared: Mapping[str, Any]) -> Any:

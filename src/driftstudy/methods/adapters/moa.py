@@ -14,9 +14,11 @@ from capymoa.stream import Schema
 from jpype import JClass, JException
 
 from driftstudy.base.arrays import UNLABELLED, Array
-from driftstudy.base.errors import UserError
+from driftstudy.base.errors import Declined, UserError
 from driftstudy.methods.adapters.base import RowAdapter, build, not_a_classifier
 from driftstudy.methods.learner import NO_LEVEL, level_codes, one_of
+
+_IGNORE_THEIR_SEED = ("SLEADE",)
 
 
 class MoaAdapter(RowAdapter):
@@ -57,6 +59,12 @@ class MoaAdapter(RowAdapter):
             f"A CapyMOA object is tied to one stream's schema. Give the class {type(model).__name__} and its params."
         )
 
+    @property
+    def caveat(self) -> str:
+        if type(self.model).__name__ in _IGNORE_THEIR_SEED:
+            return "CapyMOA's implementation ignores its seed, so replicates differ only in their rows and labels"
+        return ""
+
     def __getstate__(self) -> bytes:
         """Java's objects need JPype's own pickler."""
         buffer = io.BytesIO()
@@ -81,6 +89,11 @@ class MoaAdapter(RowAdapter):
     def _ask(self, row: Array) -> tuple[Any, Any]:
         instance = Instance.from_array(self._schema, row)
         weights = self.model.predict_proba(instance)
+        if weights is not None:
+            weights = np.ravel(weights)  # Its OSNN gives a matrix of one row.
+            if len(weights) != len(self.counts):
+                name = type(self.model).__name__
+                raise Declined(f"CapyMOA's {name} answers for {len(weights)} classes, not {len(self.counts)}")
         if not self._takes_likeliest:
             return self.model.predict(instance), weights
         return None if weights is None else weights.argmax(), weights

@@ -23,10 +23,11 @@ class RiverAdapter(RowAdapter):
         if type(model).__name__ == "Pipeline" and not model.steps:
             raise not_a_classifier(model)
         _check_class(type(_deciding_part(model)))
-        for member in getattr(model, "models", ()) if type(model).__module__.startswith("river.ensemble") else ():
-            if "Regressor" in (ancestor.__name__ for ancestor in type(_deciding_part(member)).__mro__):
-                raise not_a_classifier(member)
-        if n_classes > 2 and not model._multiclass:  # It would treat every class but the first as one.
+        if type(model).__module__.startswith("river.ensemble"):
+            for member in getattr(model, "models", ()):
+                if _is_regressor(type(_deciding_part(member))):
+                    raise not_a_classifier(member)
+        if n_classes > 2 and not _is_multiclass(model):  # It would treat every class but the first as one.
             from river.multiclass import OneVsRestClassifier
 
             model = OneVsRestClassifier(model)
@@ -79,15 +80,30 @@ class RiverAdapter(RowAdapter):
         self.model.learn_one(row, label)
 
 
+def _is_regressor(cls: type) -> bool:
+    return any(ancestor.__name__ == "Regressor" for ancestor in cls.__mro__)
+
+
 def _check_class(cls: type) -> None:
-    regressor = "Regressor" in (ancestor.__name__ for ancestor in cls.__mro__)
-    if regressor or not hasattr(cls, "_multiclass") or cls.__module__.startswith("river.multioutput"):
+    if _is_regressor(cls) or not hasattr(cls, "_multiclass") or cls.__module__.startswith("river.multioutput"):
         raise not_a_classifier(cls)
     if cls.__module__.startswith("river.active"):
         raise UserError(
             f"{cls.__name__} chooses its own labels, which here is the labelling's job. "
             "Name the classifier inside it, under a labelling such as active:0.1."
         )
+
+
+def _is_multiclass(model: Any) -> bool:
+    """River's own flag is false for some models that only pass on their members' answers, whatever those are."""
+    model = _deciding_part(model)
+    if getattr(model, "_multiclass", False):
+        return True
+    if hasattr(model, "_wrapped_model"):
+        return _is_multiclass(model._wrapped_model)
+    if type(model).__module__.startswith(("river.model_selection", "river.ensemble.voting")):
+        return all(map(_is_multiclass, model.models))
+    return False
 
 
 def _deciding_part(model: Any) -> Any:

@@ -1,7 +1,8 @@
-"""scikit-learn's classifiers and pipelines."""
+"""scikit-learn's classifiers and pipelines, and those of libraries that follow its interface."""
 
 import copy
 import math
+import warnings
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import Any, Self
@@ -23,24 +24,31 @@ from driftstudy.methods.adapters.base import (
     parts,
     refuse_negative,
 )
-from driftstudy.methods.adapters.window import Window
+from driftstudy.methods.adapters.boosters import fit_to_two_classes, needs_consecutive_classes, prepare_boosters
+from driftstudy.methods.adapters.window import DOUBLED, Window
 from driftstudy.methods.learner import whole
 
 LateLabels = Mapping[int, tuple[Array, Array, Array]]
+WINDOW, REFIT_EVERY, UNLABELLED_ROWS = 500, 50, 500
+_ENOUGH_LABELS = 100  # For any estimator to fit.
+_NOTABLE_SHARE = 0.1  # Of the rows. A few go without a proper answer in any run, while a class has a single label.
+_TIE = 1e-9
 
 
 class ScikitAdapter(Adapter):
     """Uses `partial_fit` if the model has it, and otherwise fits a fresh copy to a `Window` whenever that is due."""
 
-    options = ("window", "refit_every", "unlabelled")
+    options = ("window", "refit_every", "allow_for_delay", "unlabelled")
     _times: list[float] | None = None
-    _answers = _undefined_answers = 0
+    _fitted_classes: Array | None = None  # What the model's classes 0, 1, ... stand for, where they were renumbered.
+    _refused, _last_refusal = False, ""  # Whether the last fit had too few labels, and the library's words for that.
+    _answers = _undefined_answers = _refused_answers = 0
 
-    def __init__(self, model: Any, n_classes: int, **options: Any) -> None:
+    def __init__(self, model: Any, n_classes: int, new_share: float = DOUBLED, **options: Any) -> None:
         check_estimator(model)
         require_classes(model, n_classes)
         self.model, self.counts, self.fitted = model, np.zeros(n_classes, dtype=np.int64), False
-        self.window, self._unfitted = _window_for(model, options), model
+        self.window, self._unfitted = _window_for(model, options, new_share), model
         self._inspect_model()
 
     @classmethod
@@ -48,11 +56,14 @@ class ScikitAdapter(Adapter):
         if not predicts_classes(model_class):
             raise not_a_classifier(model_class)
         options = {name: params.pop(name) for name in cls.options if name in params}
-        return cls(build(model_class, params, supplied["seed"], cls.options), supplied["n_classes"], **options)
+        model = build(model_class, params, supplied["seed"], cls.options)
+        prepare_boosters(model, supplied["seed"], cls.options)
+        return cls(model, supplied["n_classes"], **options)
 
     @classmethod
     def of_object(cls, model: Any, options: dict[str, Any], supplied: Mapping[str, Any]) -> Self:
         fresh = clone(model, safe=False)
+        prepare_boosters(fresh, supplied["seed"], cls.options)
         for index, part in enumerate(parts(fresh)):
             if getattr(part, "random_state", 0) is None:
                 part.random_state = derive_seed(supplied["seed"], index) if index else supplied["seed"]
@@ -60,15 +71,17 @@ class ScikitAdapter(Adapter):
 
     @classmethod
     def options_for(cls, model: Any) -> tuple[str, ...]:
-        return () if hasattr(model, "partial_fit") else cls.options[: 2 + is_semi_supervised(model)]
+        if hasattr(model, "partial_fit"):
+            return ()
+        return tuple(option for option in cls.options if option != "unlabelled" or is_semi_supervised(model))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if "recent_rows" in state:  # Pickled by version 0.1, which kept the window's contents itself.
             size, interval, rows, labels, new = map(vars(self).pop, _OLD_WINDOW)
-            self.window = None if hasattr(self.model, "partial_fit") else Window(size, min(interval, -(-size // 2)))
-            self._unfitted = clone(self.model, safe=False)
-            if self.window is not None:
+            self.window, self._unfitted = None, clone(self.model, safe=False)
+            if not hasattr(self.model, "partial_fit"):
+                self.window = Window(size, min(interval, math.ceil(size / 2)), allow_for_delay=False)
                 self.window.add_step(np.array(rows), labels, None)
                 self.window.labels, self.window.new_labels = int(self.counts.sum()), new
             self._inspect_model()
@@ -87,7 +100,12 @@ class ScikitAdapter(Adapter):
             )
         if self.window is not None and getattr(final_step(self.model), "warm_start", False):
             notes.append("warm_start has no effect, as every fit starts afresh")
-        if self._undefined_answers > 0.1 * self._answers:  # A few are usual, while a class has a single row.
+        if self._refused_answers > _NOTABLE_SHARE * (self._answers + self._refused_answers):
+            notes.append(
+                f"it had too few labels to fit for {self._refused_answers:,} rows, "
+                f"where the last label was predicted ({self._last_refusal})"
+            )
+        if self._undefined_answers > _NOTABLE_SHARE * self._answers:
             notes.append(
                 f"it had no valid probabilities for {self._undefined_answers:,} rows, "
                 "where its predictions may be arbitrary"
@@ -151,60 +169,91 @@ class ScikitAdapter(Adapter):
             self.window.add_late(X, labels, late_rows.tolist())
         if self.window.due():
             before_change()
-            self._refit(*self.window.take(), patience=min(self.window.capacity, 100))
+            self._refit(*self.window.take(), patience=min(self.window.capacity, _ENOUGH_LABELS))
 
     def _refit(self, X: Array, y: Array, patience: float) -> None:
         labels = y[y != UNLABELLED]
         if not len(labels):  # Every label has aged out, so the last model is all that there is.
             return
-        self.fitted = False
-        if labels.min() == labels.max():
+        self.fitted, self._refused, classes = False, False, np.unique(labels)
+        if len(classes) == 1:
             return
-        model = copy.deepcopy(self._unfitted)
+        renumbered = len(classes) < len(self.counts) and needs_consecutive_classes(self._unfitted)
+        if renumbered:
+            y = np.where(y == UNLABELLED, y, np.searchsorted(classes, y))
         try:
-            model.fit(X, y)
-            model.predict(X[:1])
-        except ValueError as error:
-            # Many estimators refuse very few rows. A wrong parameter, or a refusal of many rows, is a real fault.
-            if type(error).__name__ == "InvalidParameterError" or len(labels) >= patience:
+            self.model = self._fit(X, y)
+        except Exception as error:
+            if len(labels) >= patience or not self._fits_more_rows(X, y):
                 raise
+            self._refused, self._last_refusal = True, " ".join(str(error).split()).rstrip(".")
         else:
-            self.model, self.fitted = model, True
+            self.fitted, self._fitted_classes = True, classes if renumbered else None
+
+    def _fit(self, X: Array, y: Array) -> Any:
+        model = self._fresh_model(y)
+        model.fit(X, y)
+        model.predict(X[:1])  # Nearest neighbours find only now that they are too few.
+        return model
+
+    def _fresh_model(self, y: Array) -> Any:
+        model = copy.deepcopy(self._unfitted)
+        if len(self.counts) > 2 and len(np.unique(y)) == 2:
+            fit_to_two_classes(model)
+        return model
+
+    def _fits_more_rows(self, X: Array, y: Array) -> bool:
+        """Many estimators refuse very few rows. One that also fails on plenty of made-up rows has another fault."""
+        y = np.tile(np.unique(y), _ENOUGH_LABELS)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self._fit(np.random.default_rng(0).random((len(y), X.shape[1])), y)
+        except Exception:
+            return False
+        return True
 
     def _answer(self, X: Array) -> Answer:
         refuse_negative(X, self._counting)
         if not self.fitted:
+            if self._refused:
+                self._refused_answers += len(X)
             return self._guess(len(X))
-        if not self.gives_probabilities:
-            return predict(self.model, X), None
-        codes, weights = predict_with_probabilities(self.model, X, len(self.counts), self._takes_likeliest)
         self._answers += len(X)
-        self._undefined_answers += int(np.isnan(weights).any(axis=1).sum())
-        return codes, normalised(weights)
+        classes = np.arange(len(self.counts)) if self._fitted_classes is None else self._fitted_classes
+        if not self.gives_probabilities:
+            codes = predict(self.model, X)
+            return codes if self._fitted_classes is None else classes[codes], None
+        codes, own_weights = predict_with_probabilities(self.model, X, len(classes), self._takes_likeliest)
+        self._undefined_answers += int(np.isnan(own_weights).any(axis=1).sum())
+        weights = np.zeros((len(X), len(self.counts)))
+        weights[:, classes] = own_weights
+        return codes if self._fitted_classes is None else classes[codes], normalised(weights)
 
     def _guess(self, rows: int) -> Answer:
         """The window's last label, or else the commonest, held to be twice as likely as each other class."""
         last = None if self.window is None else self.window.last_label
         code = int(self.counts.argmax()) if last is None else last
         weights = np.ones((rows, len(self.counts)))
-        weights[:, code] += self.counts.any()
+        if self.counts.any():
+            weights[:, code] = 2
         return np.full(rows, code), normalised(weights)
 
 
 _OLD_WINDOW = ("window", "refit_every", "recent_rows", "recent_labels", "since_fit")
 
 
-def _window_for(model: Any, options: Mapping[str, Any]) -> Window | None:
+def _window_for(model: Any, options: Mapping[str, Any], new_share: float) -> Window | None:
     name, incremental = type(final_step(model)).__name__, hasattr(model, "partial_fit")
     if ignored := [option for option in options if option not in ScikitAdapter.options_for(model)]:
         why = "learns by partial_fit and is never refitted" if incremental else "learns from labelled rows only"
         raise UserError(f"{name} {why}, so it would ignore `{ignored[0]}`. Remove that option.")
     if incremental:
         return None
-    size = options.get("window", 500)
-    usual_interval = 50 if isinstance(size, str) else min(50, math.ceil(whole("window", size) / 2))
-    unlabelled = whole("unlabelled", options.get("unlabelled", 500), 0) if is_semi_supervised(model) else 0
-    return Window(size, options.get("refit_every", usual_interval), unlabelled)
+    size = options.get("window", WINDOW)
+    usual_interval = REFIT_EVERY if isinstance(size, str) else min(REFIT_EVERY, math.ceil(whole("window", size) / 2))
+    unlabelled = whole("unlabelled", options.get("unlabelled", UNLABELLED_ROWS), 0) if is_semi_supervised(model) else 0
+    interval, allow_for_delay = options.get("refit_every", usual_interval), options.get("allow_for_delay", True)
+    return Window(size, interval, unlabelled, allow_for_delay, new_share)
 
 
 def _nothing() -> None:
@@ -229,10 +278,10 @@ def final_step(model: Any) -> Any:
 
 
 def predicts_classes(cls: type) -> bool:
-    other_task = (
-        issubclass(cls, RegressorMixin | ClusterMixin | OutlierMixin) or cls.__module__ == "sklearn.multioutput"
-    )
-    return hasattr(cls, "predict") and not other_task
+    if issubclass(cls, RegressorMixin | ClusterMixin | OutlierMixin) or cls.__module__ == "sklearn.multioutput":
+        return False
+    # CatBoost's classes have none of scikit-learn's among their ancestors.
+    return hasattr(cls, "predict") and getattr(cls, "_estimator_type", None) not in ("regressor", "ranker")
 
 
 def is_semi_supervised(model: Any) -> bool:
@@ -272,11 +321,12 @@ def require_classes(model: Any, n_classes: int) -> None:
 
 def predict(model: Any, X: Array) -> Array:
     try:
-        return np.asarray(model.predict(X))
+        codes = np.asarray(model.predict(X))
     except (ValueError, IndexError) as error:
         if remedy := _UNFAMILIAR_ROWS.get(name := type(final_step(model)).__name__):
             raise Declined(f"{name} cannot predict this stream. {remedy}") from error
         raise
+    return codes[:, 0] if codes.shape == (len(X), 1) else codes  # CatBoost gives a column.
 
 
 def predict_with_probabilities(model: Any, X: Array, n_classes: int, likeliest: bool) -> tuple[Array, Array]:
@@ -288,7 +338,8 @@ def predict_with_probabilities(model: Any, X: Array, n_classes: int, likeliest: 
         except Exception:  # The classes may still be had; if not, `predict` says why.
             weights[:] = np.nan
         codes, ordered = weights.argmax(axis=1), np.sort(weights, axis=1)
-        unclear = ~(ordered[:, -1] - ordered[:, -2] > 1e-9) | (not likeliest)
+        clear = ordered[:, -1] - ordered[:, -2] > _TIE
+        unclear = ~clear if likeliest else np.ones(len(X), dtype=bool)
         if unclear.any():
             codes[unclear] = predict(model, X[unclear])
     return codes, weights
