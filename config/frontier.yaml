@@ -9,30 +9,31 @@ notes:
 seed: 1
 replicates: 3
 
+# `scaling`, and the params of OSNN, DP and boosting, are those that the archive was computed with.
 streams:
-  - {name: elec-full, rows: 25000, group: development}
+  - {name: elec-full, rows: 25000, scaling: none, group: development}
   - {name: noaa, group: development}
-  - {name: gas, group: development}
-  - {name: insects-gradual, group: development}
-  - {name: outdoor-full, group: development}
-  - {name: occupancy, group: development}
-  - {name: defects-brackets, group: development}
+  - {name: gas, scaling: standard, group: development}
+  - {name: insects-gradual, scaling: standard, group: development}
+  - {name: outdoor-full, scaling: none, group: development}
+  - {name: occupancy, scaling: standard, group: development}
+  - {name: defects-brackets, scaling: standard, group: development}
   - {name: power-supply, rows: 25000, group: development}
-  - {name: airlines-2007, rows: 25000, group: held out}
-  - {name: bank-marketing, rows: 25000, group: held out}
-  - {name: covertype, rows: 25000, group: held out}
-  - {name: defects-camel, rows: 25000, group: held out}
+  - {name: airlines-2007, rows: 25000, scaling: standard, group: held out}
+  - {name: bank-marketing, rows: 25000, scaling: standard, group: held out}
+  - {name: covertype, rows: 25000, scaling: standard, group: held out}
+  - {name: defects-camel, rows: 25000, scaling: standard, group: held out}
   - {name: keystroke, batch: 1, group: held out}
-  - {name: ozone, group: held out}
-  - {name: rialto-full, rows: 25000, group: held out}
-  - {name: spam, group: held out}
+  - {name: ozone, scaling: standard, group: held out}
+  - {name: rialto-full, rows: 25000, scaling: none, group: held out}
+  - {name: spam, scaling: none, group: held out}
   - {name: sine2, group: generated}
   - {name: sea1, group: generated}
   - {name: stagger1, group: generated}
   - {name: agrawal1, group: generated}
-  - {name: hyperplane, rows: 10000, group: generated}
-  - {name: rbf, rows: 10000, group: generated}
-  - {name: led, rows: 10000, group: generated}
+  - {name: hyperplane, rows: 10000, scaling: none, group: generated}
+  - {name: rbf, rows: 10000, scaling: none, group: generated}
+  - {name: led, rows: 10000, scaling: none, group: generated}
 
 labels: ["uniform:0.05", "uniform:0.01", "nonuniform:0.05", "uniform:0.05+delay:500", "initial:400"]
 
@@ -40,8 +41,8 @@ methods:
   - relay
   - renewal_forest
   - {name: mixture_tracker, replicates: 1, labels: &two ["uniform:0.05", "initial:400"]}
-  - {name: osnn, params: {update_every: 20}, replicates: 1}
-  - {name: dp, replicates: 1}
+  - {name: osnn, params: {update_every: 20, smallest_step: 0.00390625}, replicates: 1}
+  - {name: dp, params: {nominal: false}, replicates: 1}
   - {name: level_iw, replicates: 1, labels: *two}
   - {name: compose, replicates: 1, labels: *two}
   - &moa
@@ -53,7 +54,7 @@ methods:
   - {<<: *moa, name: SRP, method: "capymoa.classifier:StreamingRandomPatches"}
   - {<<: *moa, name: SLEADE, method: "capymoa.ssl:SLEADE", params: {}, labels: "uniform:0.05"}
   - {<<: *moa, name: SAM-kNN, method: "capymoa.classifier:SAMkNN", params: {}}
-  - {name: boosting, params: {refit_every: 100}, replicates: 1}
+  - {name: boosting, params: {refit_every: 100, min_samples_leaf: 40, allow_for_delay: false}, replicates: 1}
   - {name: majority, replicates: 1}
   - {name: no_change, replicates: 1}
 omit_unavailable: [ARF, SRP, SLEADE, SAM-kNN]

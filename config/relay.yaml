@@ -4,14 +4,15 @@ title: What each part of relay adds, and how it fares when labels are slow or go
 seed: 1
 replicates: 3
 
+# `scaling`, and the params of boosting, are those that the archive was computed with.
 streams:
-  - {name: elec-full, rows: 25000, group: ablation}
-  - {name: gas, group: ablation}
-  - {name: insects-gradual, group: ablation}
-  - {name: outdoor-full, group: ablation}
-  - {name: covertype, rows: 25000, group: ablation}
-  - {name: rialto-full, rows: 25000, group: ablation}
-  - &defects {name: defects-brackets, batch: 1w, group: defects}
+  - {name: elec-full, rows: 25000, scaling: none, group: ablation}
+  - {name: gas, scaling: standard, group: ablation}
+  - {name: insects-gradual, scaling: standard, group: ablation}
+  - {name: outdoor-full, scaling: none, group: ablation}
+  - {name: covertype, rows: 25000, scaling: standard, group: ablation}
+  - {name: rialto-full, rows: 25000, scaling: none, group: ablation}
+  - &defects {name: defects-brackets, batch: 1w, scaling: standard, group: defects}
   - {<<: *defects, name: defects-broadleaf}
   - {<<: *defects, name: defects-camel}
   - {<<: *defects, name: defects-fabric8}
@@ -51,7 +52,11 @@ methods:
   - name: relay
     streams: &slow [defects-brackets, defects-broadleaf, defects-camel, defects-fabric8, defects-jgroups, defects-npm]
   - {name: unboosted, title: No boosting, method: relay, params: {without: boosted}, streams: *slow, replicates: 1}
-  - {name: boosting, params: {window: 5000}, streams: *slow, labels: "given+mature:90d", replicates: 1}
+  - name: boosting
+    params: {window: 5000, refit_every: 500, min_samples_leaf: 40, allow_for_delay: false}
+    streams: *slow
+    labels: "given+mature:90d"
+    replicates: 1
   - &unlabelled
     name: relay-initial
     title: Relay, first batch only

@@ -33,7 +33,7 @@ labels: ["uniform:0.05", "uniform:0.1", "uniform:0.2", "nonuniform:0.05", "nonun
 
 methods:
   - renewal_forest
-  - dp
+  - {name: dp, params: {nominal: false}}  # As in the OSNN paper.
   - &ablated
     name: no recall
     method: renewal_forest

@@ -82,7 +82,7 @@ methods:
   - level_iw
   - compose
   - scargc
-  - frozen
+  - {name: frozen, params: {nominal: false}}  # As archived; these streams have no categories.
   - {name: no splitting, method: mixture_tracker, params: {split: false}, ranked: false}
   - {name: fixed shares, method: mixture_tracker, params: {follow_shares: false}, ranked: false}
 

@@ -47,10 +47,9 @@ def check(learner: Annotated[str, Argument(metavar="FILE.py:Class")], settings: 
 
     failures = 0
     for outcome in Battery(resolve_method(learner), console.key_values(settings)).outcomes():
-        failures += not outcome.passed
-        print(
-            f"{'ok  ' if outcome.passed else 'FAIL'}  {outcome.check}{f': {outcome.detail}' * bool(outcome.detail)}",
-            flush=True,
-        )
+        if not outcome.passed:
+            failures += 1
+        detail = f": {outcome.detail}" if outcome.detail else ""
+        print(f"{'ok  ' if outcome.passed else 'FAIL'}  {outcome.check}{detail}", flush=True)
     print(f"{failures} check(s) failed." if failures else "All checks passed.")
     raise Exit(1 if failures else 0)

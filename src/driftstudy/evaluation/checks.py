@@ -144,7 +144,8 @@ class Battery:
         if first.probabilities is not None and second.probabilities is not None:
             changes["row(s) of probabilities"] = (abs(first.probabilities - second.probabilities) > _ROUNDING).any(1)
         for what, differs in changes.items():
-            if len(found := np.flatnonzero(differs[:rows])):
+            found = np.flatnonzero(differs[:rows])
+            if len(found):
                 raise _Failure(f"under {task.labels}, {len(found)} {what} changed, first at row {found[0]}")
 
     def _repeatable(self) -> None:
@@ -175,7 +176,8 @@ class Battery:
                 if self._baseline(task).probabilities is not None:
                     learner.predict_proba(X[rows])
                 learner.learn(X[rows], y[rows])
-            if hasattr(learner := self._learner(task), "run_steps"):
+            learner = self._learner(task)
+            if hasattr(learner, "run_steps"):
                 _tell_times(task, learner, slice(None))
                 learner.run_steps(X, y, task.schedule.bounds.copy())
             if not (np.array_equal(X, task.X) and np.array_equal(y, visible)):
@@ -192,7 +194,8 @@ class Battery:
         self._require("predict_proba")
         for task in self._tasks:
             self._compare(task, task, probabilities=False)
-        learner = self._learner(task := self._tasks[1])
+        task = self._tasks[1]
+        learner = self._learner(task)
         for rows in _steps(task, learner):
             learner.predict(task.X[rows].copy())
             first, again = (np.array(learner.predict_proba(task.X[rows].copy()), dtype=float) for _ in range(2))
@@ -205,7 +208,8 @@ class Battery:
             self._require("predict_proba")
         for task in _tasks(turning_stream(), ACTIVE_SETTINGS):
             asked = self._baseline(task).reveal_at != NEVER
-            if len(over := np.flatnonzero(asked.cumsum() > BUDGET * np.arange(1, ROWS + 1) + 1e-9)):
+            over = np.flatnonzero(asked.cumsum() > BUDGET * np.arange(1, ROWS + 1) + _ROUNDING)
+            if len(over):
                 raise _Failure(f"under {task.labels}, the budget was exceeded at row {over[0]}")
             self._compare(task, _relabelled(task, ~asked))
 

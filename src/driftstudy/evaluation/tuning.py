@@ -65,7 +65,8 @@ def best_trial(
             f"Cannot tune {where}: no trial has such a score. The method may give no probabilities, or the rows that "
             "tuning reads may hold one class. Choose another `tuning.metric`, or raise score_from."
         )
-    return (max if higher_is_better else min)(scored, key=lambda trial: trial[1], default=({}, None))
+    best = max if higher_is_better else min
+    return best(scored, key=lambda trial: trial[1], default=({}, None))
 
 
 def _draw(law: Mapping[str, Any], rng: np.random.Generator) -> Any:
