@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -157,6 +158,7 @@ ROUNDED = "".join(f"{row},{flow:.0f}\n" for row, flow in enumerate(np.random.def
         ("1,a\n2,2,b\n3,3,a\n4,4,b\n", {}, "Line 1 has 2 cells"),
         ("x,y\n1,a\n2,b,c\n3,a\n4,b\n5,a\n", {}, "Line 3 has 3 cells"),
         ('x,y\n1,a\n2,"b\n3,a\n4,b\n', {"delimiter": ","}, "Line 3 opens a quotation"),
+        ('x,y\n1,a\n2, "b\n3,a\n4,b\n', {"delimiter": ","}, "Line 3 opens a quotation"),
         ('x,y\n"1,234",a\n"2,345",b\n', {}, "line 2, column 'x' may have a decimal mark"),
         ("t,x,y\n01/02/2026,1,a\n02/01/2026,2,b\n", {"time": "t"}, "day or its month first"),
         ("x,known,y\n1,0,a\n2,0,b\n", {"arrival": "known"}, "line 3, column 'known' arrives before"),
@@ -264,3 +266,67 @@ def test_an_accent_far_into_a_large_file_is_read(tmp_path, encoding):
     rows = padding[: len(padding) % 5] + "1,ok\n" * (len(padding) // 5) + "1,fäult\n"
     (tmp_path / "log.csv").write_bytes((start + rows).encode(encoding))
     assert read_stream(tmp_path / "log.csv").classes == ("fäult", "ok")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("%m/%d/%Y %I:%M:%S %p", "%m/%d/%Y %I:%M %P", "%Y-%m-%d %I:%M %p", "%m/%d/%y %H:%M", "%d.%m.%y %H:%M"),
+        *("%d %b %Y %H:%M", "%d-%b-%y %H:%M", "%B %d, %Y %I:%M%p", "%a, %d %b %Y %H:%M GMT", "%Y-%m-%d %H:%M:%S UTC"),
+    ],
+)
+def test_whether_dates_are_read_does_not_depend_on_the_first_row(form):
+    for start in ("2024-04-13 00:00", "2024-05-13 12:00", "2024-05-01 21:00"):
+        times = pd.date_range(start, periods=40, freq="25h")
+        cells = [time.strftime(form.replace("%P", time.strftime("%p").lower())) for time in times]
+        stream = read_stream(pd.DataFrame({"t": cells, "x": 0.5, "y": ["a", "b"] * 20}), time="t")
+        assert stream.times.tolist() == times.as_unit("s").asi8.tolist()
+
+
+def test_a_short_year_that_may_come_first_is_not_guessed(read):
+    text = "t,x,y\n24-01-13,1,a\n24-01-14,2,b\n24-01-15,3,a\n"
+    with pytest.raises(UserError, match="time_format"):
+        read(text, time="t")
+    assert np.diff(read(text, time="t", time_format="%y-%m-%d").times).tolist() == [86_400] * 2
+
+
+@pytest.mark.parametrize("mean", [8, 100])
+def test_a_count_is_no_label_but_many_numbered_classes_are(mean):
+    rng = np.random.default_rng(0)
+    X = rng.random((4000, 1))
+    with pytest.raises(UserError, match="looks continuous"):
+        read_stream(X, rng.geometric(1 / mean, 4000))
+    assert len(read_stream(X, rng.choice(40, 4000, p=np.arange(44, 4, -1) / 980)).classes) == 40
+
+
+def test_one_series_is_an_input_where_labels_are_optional(read):
+    text = "when,cpu\n" + "".join(f"2024-01-{day:02},{day % 3}\n" for day in range(1, 29))
+    for keys in ({}, {"time": "when"}):
+        history = read(text, read_history, labelled=None, **keys)
+        assert (history.schema.classes, [feature.name for feature in history.schema.features]) == ((), ["cpu"])
+
+
+def test_an_encoding_that_is_not_unicode_is_named_with_its_key(read):
+    russian, japanese = "x,y\n0.5,норма\n1.5,сбой\n", "x,y\n0.5,正常\n1.5,故障\n"
+    assert re.search("Windows-1252.*`encoding`", read(russian.encode("cp1251"), read_history).notes[0])
+    with pytest.raises(UserError, match=r"Windows-1252.*`encoding`"):
+        read(japanese.encode("shift_jis"))
+    assert read(russian.encode("cp1251"), encoding="cp1251").classes == ("норма", "сбой")
+
+
+def test_a_lack_of_memory_is_named_with_its_remedy(read, monkeypatch):
+    history = read(CLEAN, read_history)
+
+    def no_memory(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(np, "zeros", no_memory)
+    with pytest.raises(UserError, match=r"5 rows of 4 columns.*one_hot_limit"):
+        history.stream("data")
+
+
+def test_lines_are_counted_through_cells_that_hold_line_breaks(read):
+    text = 'x, note, y\n1, "a, b\nc", a\n\n2, "d", b\n3x, e, a\n4, e, b\n'
+    with pytest.raises(UserError, match="'3x' on line 6"):
+        read(text)
+    assert read(text.replace("3x", "3").replace(",", "¦"), delimiter="¦").features[1] == "note=a¦ b\nc"

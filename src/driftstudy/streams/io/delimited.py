@@ -134,7 +134,7 @@ def _for_arrow(content: bytes, start: int, delimiter: str) -> tuple[bytes, int, 
     if not delimiter.isascii():
         content, start, delimiter = content[start:].replace(delimiter.encode(), _STAND_IN.encode()), 0, _STAND_IN
     if delimiter != " " and content.find(b'"', start) >= 0 and content.find(b' "', start) >= 0:
-        padded = rb'(?m)(?:^|(?<=%s)) *("[^"]*(?:""[^"]*)*")' % re.escape(delimiter.encode())
+        padded = rb'(?m)(?:^|(?<=%s)) *("[^"]*(?:""[^"]*)*"?)' % re.escape(delimiter.encode())
         content, start = re.sub(padded, rb"\1", content[start:]), 0
     return content, start, delimiter
 

@@ -170,11 +170,11 @@ class FittedSchema:
             numeric = [at[feature.name] for feature in self.features if feature.levels is None]
             reader = LenientReader(table, self.dialect, self.missing, numeric)
             values = [_values(reader, at[feature.name], feature) for feature in self.features]
-            self._refuse_empty_columns(values)
             times, arrivals = self._timeline(reader, at, to_learn)
             costs, logged = self.read_costs(reader, at), self.read_logged(reader, at)
             index = self._identify(reader, at, required=to_learn) if self.index in at else own_index
             notes = _set_aside("row", reader.faults, len(table))
+            self._refuse_empty_columns(values)
             y = np.full(len(table), UNLABELLED)
             if to_learn and self.target in at:
                 y, unknown = self._labels(reader, at[self.target])

@@ -127,7 +127,9 @@ def about(source: object) -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        raise UserError(f"{source}: {error}" if source else str(error)) from None
+        if source:
+            error.args = (f"{source}: {error}",)
+        raise error from None
 
 
 def text_column(cells: pa.Array | pa.ChunkedArray) -> pd.Series:

@@ -166,7 +166,8 @@ def with_clock(reader: ColumnReader, time: int, among: Sequence[int], form: str 
     if days:
         raise UserError(
             f"The time column {names[time]!r} holds only the time of day, and its date may be in any of "
-            f"{some([repr(names[index]) for index in days])}. Name both, as in `time: [{names[days[0]]}, {names[time]}]`."
+            f"{some([repr(names[index]) for index in days])}. "
+            f"Name both, as in `time: [{names[days[0]]}, {names[time]}]`."
         )
     steps = np.diff(values, prepend=values[0])
     if (steps > 0).any():
