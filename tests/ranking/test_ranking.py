@@ -1,4 +1,5 @@
 import json
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from driftstudy import UserError, rank
 from driftstudy.ranking.blocks import Blocks
 from driftstudy.ranking.friedman import friedman_nemenyi
 from driftstudy.ranking.scott_knott import a12, estimate, scott_knott
+from driftstudy.study.score_files import read_scores
 
 # Computed by the R package ScottKnott 1.4-0.
 CASES = json.loads((ROOT / "tests" / "data" / "scott_knott_cases.json").read_text())
@@ -91,3 +93,39 @@ def test_friedman_and_nemenyi_follow_their_formulas():
     assert test.average_ranks.tolist() == [1, 2, 3]
     assert test.p == pytest.approx(stats.chi2.sf(20, 2))
     assert test.critical_difference == pytest.approx(2.343 * np.sqrt(3 * 4 / 60), abs=1e-3)  # Demšar, Table 5.
+
+
+def test_a_metric_that_is_named_must_be_there():
+    with pytest.raises(UserError, match="prequential_accuracy"):
+        rank(tidy({"a": [1, 2], "b": [3, 5]}, "accuracy"), "prequential_accuracy")
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_running_scores_are_not_averaged(wide):
+    rows = [
+        (f"s{stream}", step, method, stream + score)
+        for stream, step in product(range(4), range(10))
+        for method, score in (("quick", 80), ("slow", 50 + 4 * step))
+    ]
+    scores = pd.DataFrame(rows, columns=["dataset", "step", "model", "accuracy"])
+    if wide:
+        scores = scores.pivot_table("accuracy", ["dataset", "step"], "model")
+    with pytest.raises(UserError, match="differ in 'step'"):
+        rank(scores)
+    assert rank(scores, last="step").means == pytest.approx({"slow": 87.5, "quick": 81.5})
+
+
+def test_settings_are_not_averaged_but_folds_are():
+    scores = pd.concat([tidy({"a": [1 + i, 2], "b": [3, 5]}).assign(extra=i, f1=i + 0.5) for i in (0, 2)])
+    with pytest.raises(UserError, match="differ in 'depth'"):
+        rank(scores.rename(columns={"extra": "depth"}))
+    assert rank(scores.rename(columns={"extra": "fold"})).means == pytest.approx({"b": 4, "a": 2})
+
+
+@pytest.mark.parametrize("cell", ["{}({})", "{} ± {}", "{}% (+/-{})"])
+def test_means_are_ranked_without_their_spread(cell, tmp_path):
+    lines = [f"s{i},{cell.format(80.5 + i, 0.1)},{cell.format(85.5 + i, 0.4)}" for i in range(5)]
+    path = tmp_path / "s.csv"
+    path.write_text("\n".join([",tree,forest", *lines]), encoding="utf-8")
+    for scores in (read_scores(path)[0], pd.read_csv(path), pd.read_csv(path, index_col=0)):
+        assert rank(scores).means == pytest.approx({"forest": 87.5, "tree": 82.5})

@@ -68,3 +68,22 @@ def test_a_group_that_cannot_be_ranked_is_marked():
     ranks = group_ranks(made_results(runs, ranking={"metrics": "accuracy"}))
     assert set(ranks["test"]) == {"not ranked"}
     assert "share no stream" in ranks["remarks"][0]
+
+
+def test_a_stand_in_takes_a_methods_place_where_it_ran():
+    runs = [{"stream": f"s{s}", "method": m, "score": LEVELS[m]} for s, m in product(range(8), LEVELS)]
+    runs += [{"stream": f"s{s}", "method": "ddd", "score": 100} for s in range(2)]
+    claims = [*BEATS, BEATS[0] | {"reading": "nominal", "stand_ins": {"htnb": "ddd"}}]
+    plain, read = judge_claims(made_results(runs, claims=claims)).itertuples()
+    assert (plain.verdict, read.verdict, read.reading) == ("holds", "inconclusive", "nominal")
+    assert "+2.50" in read.evidence  # Six leads of 10, and two of -20.
+
+
+def test_twins_can_count_once():
+    runs = noisy([{"stream": f"s{s}", "method": m, "score": LEVELS[m]} for s, m in product(range(12), LEVELS)])
+    results = made_results(runs, claims=[*BEATS, BEATS[0] | {"twins": "once"}])
+    for number, facts in enumerate(results.streams.values()):
+        facts.family, facts.concepts = "Sine", [number // 2]
+    apart, once = judge_claims(results)["evidence"]
+    assert "12 of 12 streams" in apart
+    assert "p = 0.031; better in 6 of 6 streams" in once

@@ -17,7 +17,8 @@ from driftstudy.streams.stream import Stream
 
 MOST_PERIODS = 10
 FEWEST_RARE_ROWS = 5  # In a period, outside the stream's commonest class.
-STRETCHES = 20  # More would be shorter than the runs of errors that real streams have.
+# A stretch must outlast a method's runs of errors. Where those last 100 rows, stretches of 200 give 16% false findings.
+FEWEST_STRETCHES, MOST_STRETCHES, ROWS_IN_STRETCH = 10, 20, 500
 
 
 def period_starts(stream: Stream) -> Array:
@@ -29,6 +30,11 @@ def period_starts(stream: Stream) -> Array:
         if np.add.reduceat(rare, starts, dtype=int).min() >= FEWEST_RARE_ROWS:
             return np.asarray(rows[starts])
     return rows[:0]
+
+
+def stretch_count(stream: Stream) -> int:
+    """How many stretches the jackknife leaves out in turn. It too depends on no method or labelling."""
+    return min(max(len(scored_rows(stream, 0)) // ROWS_IN_STRETCH, FEWEST_STRETCHES), MOST_STRETCHES)
 
 
 def period_scores(scores: Scores, first_rows: Array) -> list[dict[str, Any]]:
@@ -52,12 +58,12 @@ def period_scores(scores: Scores, first_rows: Array) -> list[dict[str, Any]]:
     ]
 
 
-def pseudo_values(scores: Scores) -> list[dict[str, Any]]:
+def pseudo_values(scores: Scores, count: int) -> list[dict[str, Any]]:
     """Per stretch, its number from 1 and each metric's jackknife pseudo-value (Tukey 1958).
 
-    That is B times the whole score, less B - 1 times the score without the stretch. For accuracy it is the stretch's
-    own score. For a metric that is no mean over rows, such as average precision, it is the stretch's part in the whole.
-    A faded metric weighs rows by their place, and so has none.
+    That is `count` times the whole score, less `count` - 1 times the score without the stretch. For accuracy it is the
+    stretch's own score. For a metric that is no mean over rows, such as average precision, it is the stretch's part in
+    the whole. A faded metric weighs rows by their place, and so has none.
     """
     outcome = scores.outcome
     if outcome is None or len(outcome.rows) < FEWEST_PERIODS * FEWEST_ROWS_IN_PERIOD:
@@ -68,11 +74,11 @@ def pseudo_values(scores: Scores) -> list[dict[str, Any]]:
     wholes = {name: value for name, value in scores.values.items() if value is not None}
     plain = tuple(metric for metric in scores.metrics if metric.name in wholes and not metric.faded)
     values = {
-        name: STRETCHES * wholes[name] - (STRETCHES - 1) * without
-        for name, without in _values(outcome, plain, AllButOne(np.arange(STRETCHES) * rows // STRETCHES, rows))
+        name: count * wholes[name] - (count - 1) * without
+        for name, without in _values(outcome, plain, AllButOne(np.arange(count) * rows // count, rows))
         if np.isfinite(without).all()
     }
-    return [{"stretch": i + 1} | {name: float(own[i]) for name, own in values.items()} for i in range(STRETCHES)]
+    return [{"stretch": i + 1} | {name: float(own[i]) for name, own in values.items()} for i in range(count)]
 
 
 def constant_scores(scores: Scores) -> dict[str, dict[str, float]]:

@@ -64,10 +64,6 @@ class Difference:
         return replace(turned, wins=self.losses, losses=self.wins)
 
 
-def fewest_blocks(unit: str, alpha: float) -> int:
-    return fewest_streams(alpha)
-
-
 def fewest_streams(alpha: float) -> int:
     """With fewer, no result is significant: over n streams, the sign-flip test's p is at least 2^(1 - n).
 

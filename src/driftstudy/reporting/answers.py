@@ -151,6 +151,8 @@ def headline(answers: list[Answer]) -> str:
         if wins == len(own):
             return f"Use {title(best)}: it beats every other method in the {settings}."
         beats = f"beats every other method in {wins} of the {settings}"
+        if all(group[0] == best for group in best_groups):
+            return f"Use {title(best)}: it {beats}, and has the best score in the rest."
         if best in never_beaten and 2 * wins >= len(own):
             return f"Use {title(best)}: it {beats}, and is not shown to trail the leader in any."
         others = "".join(f", and {title(name)} in {won}" for name, won in winners[1:])

@@ -51,10 +51,6 @@ def summarise(results: Results) -> list[Finding]:
     return [finding for finding in found if finding.text]
 
 
-def findings(results: Results) -> list[str]:
-    return [finding.text for finding in summarise(results)]
-
-
 def _certainty(answer: Answer, alone: bool) -> list[str]:
     """The study's first setting in full. The table of leads has the others."""
     results, found = answer.results, answer.comparison

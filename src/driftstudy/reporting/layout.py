@@ -26,7 +26,6 @@ ANALYSIS_FILES = ("ranks.csv", "comparison.csv", "verdicts.csv", "findings.json"
 FORMAT_VERSION = 3
 # Format 1 also lacks class counts and dates, and each older format has fewer curves and columns of scores.
 ADDED_SINCE_FORMAT_1 = ("periods.csv", "drift.json", "stretches.parquet")
-ADDED_IN_FORMAT_2 = ADDED_SINCE_FORMAT_1
 
 
 def record_files(folder: Path) -> tuple[str, ...]:

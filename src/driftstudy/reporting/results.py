@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from driftstudy.drift.findings import Diagnosis
@@ -164,9 +165,12 @@ class Results:
     def select(self, selection: Selection = EVERYTHING, ranked_only: bool = False) -> pd.DataFrame:
         """The chosen scores, in the study's order of streams and the selection's order of methods."""
         methods = selection.methods or [m.name for m in self.study.methods if m.ranked or not ranked_only]
-        rows = with_stand_ins(matching(self.scores, selection.filters()), selection.stand_ins)
-        rows = rows[rows["method"].isin(methods)]
-        return rows.sort_values("method", key=lambda names: names.map(methods.index), kind="stable")
+        filters = selection.filters() | {"method": [*methods, *selection.stand_ins.values()]}
+        rows = matching(self.scores, filters)
+        if selection.stand_ins:
+            rows = with_stand_ins(rows, selection.stand_ins)
+            rows = rows[rows["method"].isin(methods)]
+        return rows.iloc[np.argsort([methods.index(name) for name in rows["method"].tolist()], kind="stable")]
 
     def select_sweep(self, name: str, selection: Selection) -> pd.DataFrame:
         return matching(self.sweeps[self.sweeps["sweep"] == name], selection.filters())
@@ -203,14 +207,15 @@ def with_stand_ins(rows: pd.DataFrame, stand_ins: Mapping[str, str]) -> pd.DataF
 
 def parts_of(rows: pd.DataFrame, parts: pd.DataFrame, metric: Metric) -> pd.DataFrame:
     """The rows of `periods` or `stretches` that belong to these chosen scores, and have a value."""
-    own = rows[[*CELL, "ran_as"]].drop_duplicates().merge(parts.rename(columns={"method": "ran_as"}))
-    return own.dropna(subset=metric.name)
+    cells = rows[CELL].assign(ran_as=rows.get("ran_as", rows["method"])).drop_duplicates()
+    return cells.merge(parts.rename(columns={"method": "ran_as"})).dropna(subset=metric.name)
 
 
 def matching(rows: pd.DataFrame, filters: Mapping[str, list[Any]]) -> pd.DataFrame:
+    chosen = np.ones(len(rows), dtype=bool)
     for column, values in filters.items():
-        rows = rows[rows[column].isin(selected_values(column, values))]
-    return rows
+        chosen &= rows[column].isin(selected_values(column, values)).to_numpy()
+    return rows[chosen]
 
 
 def in_order(rows: pd.DataFrame, column: str) -> list[Any]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.evaluation.decisions import Rule
-from driftstudy.evaluation.periods import constant_scores, period_scores, period_starts, pseudo_values
+from driftstudy.evaluation.periods import constant_scores, period_scores, period_starts, pseudo_values, stretch_count
 from driftstudy.evaluation.run import Run
 from driftstudy.evaluation.scoring import score
 from driftstudy.evaluation.series import POINTS, over_replicates, run_series, sample_rows
@@ -34,7 +34,7 @@ def score_stream(
 
     first = load(0)
     sampled = sample_rows(first, sample_steps)
-    first_rows = period_starts(first)
+    first_rows, n_stretches = period_starts(first), stretch_count(first)
     rows, periods, stretches, constants, series = [], [], [], {}, defaultdict(list)
     for identity, run, decide in runs:
         stream, is_swept = truth(identity["replicate"] % replicates), "sweep" in identity
@@ -42,7 +42,7 @@ def score_stream(
         rows.append(identity | scores.columns())
         if replicates == 1 and not is_swept:  # Else the replicates' fresh rows are the evidence.
             periods += [identity | period for period in period_scores(scores, first_rows)]
-            stretches += [identity | stretch for stretch in pseudo_values(scores)]
+            stretches += [identity | stretch for stretch in pseudo_values(scores, n_stretches)]
         if identity["labels"] not in constants and not scores.declined:
             constants[identity["labels"]] = constant_scores(scores)
         key = tuple(identity.get(column, "") for column in ("labels", "method", "sweep", "setting"))

@@ -1,5 +1,7 @@
 """The table of Scott-Knott ranks by group."""
 
+import pandas as pd
+
 from driftstudy.ranking.blocks import count_of
 from driftstudy.ranking.ranks import DEPENDENT_BLOCKS, NOT_TESTED
 from driftstudy.reporting.caveats import caveats
@@ -26,26 +28,25 @@ def ranks_table(results: Results, entry: TableEntry) -> Table:
         for table in (results.read("ranks"), results.published["ranks"])
     )
     printed = published.set_index(["group", "method"])["published"].to_dict()
-    methods, best = list(chosen["method"].unique()), []
+    methods, best, differing = list(chosen["method"].unique()), [], []
     remarks: dict[str, list[str]] = {}
     rows: list[list[str]] = []
     for (by, group), block in ranks.groupby(["by", "group"], sort=False):
         ours, first = block.set_index("method")["rank"].dropna().astype(int).to_dict(), block.iloc[0]
-        cells = [_cell(ours.get(method), printed.get((group, method))) for method in methods]
-        name, blocks = group_title(results, by, group), NOT_RANKED
-        if ours:
-            blocks = count_of(int(first["blocks"]), first["unit"])
-        if first["test"] == NOT_TESTED:
-            blocks += f", {NOT_TESTED}"
-        else:
-            best += [(len(rows), _TEXT_COLUMNS + j) for j, method in enumerate(methods) if ours.get(method) == 1]
-        rows.append([by.replace("_", " "), name, blocks, *cells])
+        for column, method in enumerate(methods, start=_TEXT_COLUMNS):
+            if ours.get(method) == 1 and first["test"] != NOT_TESTED:
+                best.append((len(rows), column))
+            if printed.get((group, method)) not in (None, ours.get(method)):
+                differing.append((len(rows), column, str(printed[group, method])))
+        name, blocks = group_title(results, by, group), _blocks(first, with_unit=ranks["unit"].nunique() > 1)
+        rows.append([by.replace("_", " "), name, blocks, *(str(ours.get(method, NOTHING)) for method in methods)])
         remark = first["remarks"].replace(DEPENDENT_BLOCKS, "").strip()
         if remark:
             remarks[remark] = [*remarks.get(remark, []), name]
     tests = [test for test in ranks["test"].unique() if test not in (NOT_TESTED, NOT_RANKED)]
     design = "; ".join(tests) or "ordered by mean, not tested"
-    caption = f"Ranks by {directed(metric)}{scope(results, chosen_set)}: {design}. Rank 1 is best and bold."
+    where = "" if entry.caption else scope(results, chosen_set)
+    caption = f"Ranks by {directed(metric)}{where}: {design}. Rank 1 is best and bold."
     if printed:
         caption += " A published rank that differs follows in brackets."
     notes = [GROUPS, *(text for unit, text in UNITS.items() if unit in set(ranks["unit"]))]
@@ -57,9 +58,13 @@ def ranks_table(results: Results, entry: TableEntry) -> Table:
     header = ["Grouped by", "Group", "Blocks", *map(results.method_title, methods)]
     notes += caveats(results, chosen_set, chosen, metric)
     trivial = not printed and bool((ranks["rank"].dropna() == 1).all())
-    return Table(caption, header, rows, "ranks", notes, best, _TEXT_COLUMNS, grouped=True, trivial=trivial)
+    return Table(
+        caption, header, rows, "ranks", notes, best, _TEXT_COLUMNS, grouped=True, published=differing, trivial=trivial
+    )
 
 
-def _cell(ours: int | None, published: int | None) -> str:
-    text = NOTHING if ours is None else str(ours)
-    return text if published in (None, ours) else f"{text} ({published})"
+def _blocks(ranked: pd.Series, with_unit: bool) -> str:
+    if ranked["test"] == NOT_RANKED:
+        return NOT_RANKED
+    count = count_of(int(ranked["blocks"]), ranked["unit"]) if with_unit else f"{ranked['blocks']:,.0f}"
+    return f"{count}, {NOT_TESTED}" if ranked["test"] == NOT_TESTED else count
