@@ -3,6 +3,7 @@
 A caveat is worded for the whole study, whichever of its rows call for it, so that a document can give it once.
 """
 
+import re
 from collections import defaultdict
 from functools import cache
 
@@ -17,6 +18,8 @@ from driftstudy.reporting.wording import capitalised, listing, rule_notes, setti
 from driftstudy.study.schema.outputs import Selection
 
 FEW_STREAMS = 3  # More that share the usual positive class are called "the rest".
+_ADVICE = re.compile(r"(?:; |\. )(?:set|try|use|add|name|give|pass) [^;]*?(?=; |\. [A-Z]|\.?$)", re.IGNORECASE)
+_PARTICULARS = re.compile(r"'[^']*'|\d+|\band\b|\bmore\b|\W")
 
 
 def caveats(results: Results, selection: Selection, rows: pd.DataFrame, metric: Metric | None = None) -> list[str]:
@@ -29,26 +32,19 @@ def stream_caveats(results: Results, selection: Selection, rows: pd.DataFrame) -
     notes = [f"Omitted, as the data were not available: {title}." for title in omitted]
     for note in dict.fromkeys(results.streams[name].note for name in rows["stream"].unique()):
         if note:
-            notes.append(f"{listing(facts.title for facts in results.streams.values() if facts.note == note)}. {note}")
+            titles = listing(facts.title for facts in results.streams.values() if facts.note == note)
+            notes.append(f"{titles}. {fact(note)}")
     return notes
 
 
 def run_caveats(results: Results, rows: pd.DataFrame) -> list[str]:
     absent = results.provenance.get("omitted_methods", {})
     declined = rows[rows["declined"] != ""].drop_duplicates(["method", "declined"])
-    notes = [f"{results.method_title(r.method)} declined: {r.declined.rstrip('.')}." for r in declined.itertuples()]
+    notes = [f"{results.method_title(run.method)} declined: {fact(run.declined)}" for run in declined.itertuples()]
     for reason in dict.fromkeys(absent.values()):
         titles = listing(results.method_title(method) for method in absent if absent[method] == reason)
         notes.append(f"Omitted, as {reason}: {titles}.")
-    every = _whole(results, rows)
-    for caveat in filter(None, rows["caveat"].unique()):
-        warned = every[every["caveat"] == caveat]
-        who = listing(
-            f"{results.method_title(method)} ({len(runs)} of {(every['method'] == method).sum()} runs)"
-            for method, runs in warned.groupby("method", sort=False)
-        )
-        where = listing(map(results.stream_title, warned["stream"]))
-        notes.append(f"{who} warned on {where}{', in the sweeps' if 'sweep' in rows else ''}: {caveat.rstrip('.')}.")
+    notes += _warnings(results, rows)
     tuned = [method.name for method in results.ran.methods if method.tune]
     if results.ran.tuning.oracle and rows["method"].isin(tuned).any():
         notes.append("Tuned methods were tuned with an oracle, which scores trials on hidden labels too.")
@@ -109,6 +105,34 @@ def positive_classes(results: Results, names: list[str]) -> list[str]:
 def sweep_notes(results: Results, sweeps: list[str]) -> list[str]:
     changed = dict.fromkeys(settings_text(results.sweep(name).params) for name in sweeps)
     return [f"The sweep ran with {text}." for text in changed if text]
+
+
+def fact(message: str) -> str:
+    """A message that was written for the terminal, as a sentence without its advice.
+
+    >>> fact("two values were far from the mean; set `scaling: robust`")
+    'two values were far from the mean.'
+    """
+    return _ADVICE.sub("", message).rstrip(".") + "."
+
+
+def _warnings(results: Results, rows: pd.DataFrame) -> list[str]:
+    """Warnings that differ only in their names and numbers are one caveat."""
+    every, notes = _whole(results, rows), []
+    kinds = {caveat: _PARTICULARS.sub("", caveat) for caveat in every["caveat"].unique()}
+    for kind in dict.fromkeys(_PARTICULARS.sub("", caveat) for caveat in rows["caveat"].unique() if caveat):
+        warned = every[(every["caveat"] != "") & (every["caveat"].map(kinds) == kind)]
+        who = listing(
+            f"{results.method_title(method)} ({len(runs)} of {(every['method'] == method).sum()} runs)"
+            for method, runs in warned.groupby("method", sort=False)
+        )
+        where = listing(map(results.stream_title, warned["stream"]))
+        if "sweep" in rows:
+            where += ", in the sweeps"
+        if warned["caveat"].nunique() > 1:
+            where += ", in words such as these"
+        notes.append(f"{who} warned on {where}: {fact(warned['caveat'].iloc[0])}")
+    return notes
 
 
 def _whole(results: Results, rows: pd.DataFrame) -> pd.DataFrame:

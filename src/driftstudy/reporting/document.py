@@ -41,6 +41,7 @@ SECTIONS = {
 }
 APPENDICES = {"setup": "Setup", "tuning": "Tuning", "long": "Long tables"}
 LONG = 60  # A table with more rows goes to an appendix, or out of the paper if the study did not ask for it.
+MOST_DIAGNOSES = 3  # Those of more streams are left to the report, unless the outline places them.
 MOST_LINKS = 4  # From a caveat to what it qualifies.
 
 
@@ -135,41 +136,52 @@ def _arranged(results: Results, items: dict[str, Item]) -> list[Section]:
     outlined = list(_outlined(results.study.outline, items))
     replicates = bool(outlined and results.study.published)
     summary = _replication_summary(results, items, outlined) if replicates else _summary(results, items)
-    # A replication is about the claims, so who leads overall is left to its report.
-    findings = _findings(results, items) if replicates else []
-    unasked = [items.pop(key) for key, item in list(items.items()) if _is_unasked(results, item)]
-    texts = {"verdicts": list(_verdicts(results)), "setup": _setup(results)}
-    if not outlined:
-        texts["drift"] = _drift(results)
-    for item in items.values():
-        if item["type"] == "table" and len(item["rows"]) > LONG and item["category"] not in APPENDICES:
-            item["category"] = item["category"] if is_number(item["name"]) else "long"
-    usual = {
-        category: Section(
-            category,
-            title,
-            texts.get(category, []) + _take(items, category),
-            appendix=bool(outlined) or category in APPENDICES,
-        )
-        for category, title in (SECTIONS | APPENDICES).items()
-        if category != "summary"
-    }
-    body = [
+    unprinted = _unprinted(results, items, replicates)
+    usual = _usual_sections(results, items, with_drift=not any(s.id == "drift" for s in unprinted))
+    for section in usual.values():
+        section.appendix = bool(outlined) or section.id in APPENDICES
+    printed = [
+        Section("summary", "Summary", summary),
         *(section for section in outlined if not section.appendix),
         usual.pop("verdicts"),
         *(section for section in outlined if section.appendix),
-        *(section for category, section in usual.items() if category not in APPENDICES),
+        *(section for section in usual.values() if section.id not in APPENDICES),
         Section("caveats", "Caveats", appendix=bool(outlined)),
         *(usual[category] for category in APPENDICES),
-        Section("provenance", "Provenance", _provenance(results, [*findings, *unasked]), appendix=True),
+        Section("provenance", "Provenance", _provenance(results, unprinted), appendix=True),
     ]
-    printed = [Section("summary", "Summary", summary), *body]
-    return [
-        *printed,
-        _references(results, printed),
-        Section("findings", "Which method leads", findings, appendix=True, printed=False),
-        Section("further", "Further tables and figures", unasked, appendix=True, printed=False),
+    return [*printed, _references(results, printed), *unprinted]
+
+
+def _unprinted(results: Results, items: dict[str, Item], replicates: bool) -> list[Section]:
+    """What the report has beyond the paper. A replication's paper is about its claims, and not about who leads."""
+    findings, drift = _findings(results, items) if replicates else [], []
+    of_drift = [item for item in items.values() if item["category"] == "drift"]
+    crowded = len(results.diagnoses) > MOST_DIAGNOSES or results.study.outline
+    if crowded and not any(_is_listed(results, item) for item in of_drift):
+        drift = [*_drift(results), *_take(items, "drift")]
+    spare = [item for item in items.values() if _is_spare(results, item)]
+    further = [items.pop(item["id"]) for item in spare]
+    sections = [
+        ("findings", "Which method leads", findings),
+        ("drift", SECTIONS["drift"], drift),
+        ("further", "Further tables and figures", further),
     ]
+    return [Section(*section, appendix=True, printed=False) for section in sections if section[2]]
+
+
+def _usual_sections(results: Results, items: dict[str, Item], with_drift: bool) -> dict[str, Section]:
+    for item in items.values():
+        long = item["type"] == "table" and len(item["rows"]) > LONG
+        if long and item["category"] not in APPENDICES and not is_number(item["name"]):
+            item["category"] = "long"
+    titles = {category: title for category, title in (SECTIONS | APPENDICES).items() if category != "summary"}
+    sections = {category: Section(category, title, _take(items, category)) for category, title in titles.items()}
+    sections["verdicts"].blocks += _verdicts(results)
+    sections["setup"].blocks[:0] = _setup(results)
+    if with_drift:
+        sections["drift"].blocks[:0] = _drift(results)
+    return sections
 
 
 def _outlined(outline: Sequence[outputs.Section], items: dict[str, Item]) -> Iterator[Section]:
@@ -199,14 +211,21 @@ def _take(items: dict[str, Item], category: str, kinds: Sequence[str] = ("table"
     return [items.pop(item["id"]) for item in sorted(taken, key=lambda i: (i["type"] != "table", i.get("wide", False)))]
 
 
-def _is_unasked(results: Results, item: Item) -> bool:
-    """Whether the paper can do without it: an animation, or something that every study gets."""
+def _entries(results: Results, item: Item) -> Sequence[outputs.Output] | None:
+    return results.study.tables if item["type"] == "table" else results.study.figures
+
+
+def _is_listed(results: Results, item: Item) -> bool:
+    return any(entry.name == item["name"] for entry in _entries(results, item) or [])
+
+
+def _is_spare(results: Results, item: Item) -> bool:
+    """Whether the paper can do without it: an animation, or something that the study did not list."""
     if item.get("animated"):
         return True
-    entries = results.study.tables if item["type"] == "table" else results.study.figures
-    if item["name"] == "methods" or any(entry.name == item["name"] for entry in entries or []):
+    if item["name"] == "methods" or _is_listed(results, item):
         return False
-    if results.study.outline and entries is not None:
+    if results.study.outline and _entries(results, item) is not None:
         return True
     return item["type"] == "table" and len(item["rows"]) > LONG
 
@@ -303,7 +322,7 @@ def _setup(results: Results) -> list[Item]:
     return [paragraph(text) for text in texts]
 
 
-def _provenance(results: Results, unprinted: list[Item]) -> list[Item]:
+def _provenance(results: Results, unprinted: list[Section]) -> list[Item]:
     provenance = results.provenance
     versions = ", ".join(f"{name} {version}" for name, version in provenance["versions"].items())
     seconds = results.scores["seconds"].sum() + results.sweeps["seconds"].sum()
@@ -312,7 +331,7 @@ def _provenance(results: Results, unprinted: list[Item]) -> list[Item]:
         f"The learners took {seconds:,.0f} CPU seconds, tuning aside. provenance.json holds the resolved study and the "
         "data's checksums."
     )
-    names = [block["name"] for block in unprinted if block["type"] == "table"]
+    names = [item["name"] for item in _items(unprinted) if item["type"] == "table"]
     if names:
         text += f" The folder tables/ and report.html also have these tables: {listing(names, len(names))}."
     return [paragraph(text)]

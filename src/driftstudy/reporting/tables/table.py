@@ -153,7 +153,9 @@ class Table:
             lines, first = [replace(line, heading=line.cells[0].text) for line in lines], 1
         needs = [GAP + (PROSE_ROOM if width > PROSE else width) for width in widths]
         texts, figures = list(range(first, self.text_columns)), list(range(self.text_columns, len(widths)))
-        parts = _balanced(figures, needs, room - sum(needs[j] for j in texts))
+        left = room - sum(needs[j] for j in texts)
+        # Where the text takes most of the room, repeating it would cost more than smaller type.
+        parts = _balanced(figures, needs, left) if left >= room / 2 else [figures]
         return [
             Sheet(
                 [self.header[j] for j in columns],
