@@ -41,7 +41,8 @@ def claims_with_readings(results: Results) -> list[list[Reading]]:
 
 def claims_table(results: Results) -> Table:
     """A line for each claim. It has one verdict only if all of its readings agree."""
-    rows, links = [], []
+    rows: list[list[str]] = []
+    links = []
     for number, readings in enumerate(claims_with_readings(results), 1):
         by_verdict = defaultdict(list)
         for claim, verdict, _ in readings:

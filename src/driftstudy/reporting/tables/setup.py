@@ -61,7 +61,8 @@ def _shares(stream: StreamFacts) -> str:
 
 def severity_table(results: Results, entry: TableEntry) -> Table:
     """Of a generator's concepts, only those that the chosen streams use."""
-    severity, published, rows = results.read("severity"), results.published["severity"], []
+    severity, published = results.read("severity"), results.published["severity"]
+    rows: list[list[str]] = []
     streams = [results.streams[name] for name in in_order(results.select(entry), "stream")]
     for generator, pairs in severity.groupby("generator", sort=False):
         used = {concept for stream in streams if stream.family == generator for concept in stream.concepts}
