@@ -12,18 +12,16 @@ from made_results import made_results
 
 from driftstudy.base.errors import UserError
 from driftstudy.methods.registry import METHODS
-from driftstudy.reporting.agreement import compare
+from driftstudy.reporting.agreement import NO_REASON, compare, overview
 from driftstudy.reporting.conclusions import write_conclusions
 from driftstudy.reporting.csv_files import write_csv
 from driftstudy.reporting.document import document
 from driftstudy.reporting.paper import write_paper
 from driftstudy.reporting.references import works
-from driftstudy.reporting.replication import NO_REASON, overview
 from driftstudy.reporting.results import Results
 from driftstudy.reporting.tables.contents import write_tables
-from driftstudy.reporting.tables.formats import latex, write_table
 from driftstudy.reporting.tables.scores import means_table, scores_table
-from driftstudy.reporting.tables.table import Table
+from driftstudy.reporting.tables.table import Table, latex, write_table
 from driftstudy.streams.catalogue import CATALOGUE
 from driftstudy.study.schema.files import read_study
 from driftstudy.study.schema.outputs import TableEntry

@@ -15,7 +15,7 @@ from typing import Any
 from driftstudy.base.errors import UserError, unknown
 from driftstudy.base.files import slug
 from driftstudy.ranking.blocks import count_of
-from driftstudy.reporting import references, replication
+from driftstudy.reporting import agreement, references
 from driftstudy.reporting.claims import claim_caveats, claim_metric
 from driftstudy.reporting.findings import summarise
 from driftstudy.reporting.results import Results
@@ -118,7 +118,7 @@ def _figure_block(results: Results, figure: Item) -> Item:
     entry = next((entry for entry in results.study.figures or [] if entry.name == figure["name"]), None)
     comments = []
     if entry and figure["file"]:
-        comments = [*replication.figure_comments(results, entry), *filter(None, [entry.text])]
+        comments = [*agreement.figure_comments(results, entry), *filter(None, [entry.text])]
     return figure | {
         "type": "figure",
         "id": figure_id(figure["name"]),
@@ -231,8 +231,8 @@ def _is_spare(results: Results, item: Item) -> bool:
 
 
 def _summary(results: Results, items: dict[str, Item]) -> list[Item]:
-    agreement = [paragraph(text, "Agreement.", [table_id("agreement")]) for text in replication.overview(results)]
-    return [*_findings(results, items), *agreement, paragraph(_size(results)), *map(paragraph, results.study.notes)]
+    agreed = [paragraph(text, "Agreement.", [table_id("agreement")]) for text in agreement.overview(results)]
+    return [*_findings(results, items), *agreed, paragraph(_size(results)), *map(paragraph, results.study.notes)]
 
 
 def _findings(results: Results, items: dict[str, Item]) -> list[Item]:
@@ -257,7 +257,7 @@ def _replication_summary(results: Results, items: dict[str, Item], outlined: lis
     evidence = [table_id("agreement"), table_id("limits")]
     return [
         paragraph(f"{opening} {_size(results)}{absent}", "What was regenerated."),
-        *(paragraph(text, "What agreed.", evidence) for text in replication.overview(results)),
+        *(paragraph(text, "What agreed.", evidence) for text in agreement.overview(results)),
         *(items.pop(key) for key in (figure_id("agreement"), table_id("claims")) if key in items),
         *map(paragraph, results.study.notes),
     ]
@@ -410,7 +410,7 @@ def _share_reasons(sections: list[Section]) -> None:
     first: dict[str, str] = {}
     for item in _items(sections):
         for missed, reason in item.pop("misses", []):
-            if reason != replication.NO_REASON and first.setdefault(reason, item["id"]) != item["id"]:
+            if reason != agreement.NO_REASON and first.setdefault(reason, item["id"]) != item["id"]:
                 item["comments"].append(paragraph(f"{missed} The reason is the same as in", "Miss.", [first[reason]]))
             else:
                 item["comments"].append(paragraph(f"{missed} {reason}", "Miss."))

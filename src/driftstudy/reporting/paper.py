@@ -12,8 +12,7 @@ from driftstudy.reporting.document import Item, document
 from driftstudy.reporting.layout import TEMPLATES
 from driftstudy.reporting.references import works
 from driftstudy.reporting.results import Results
-from driftstudy.reporting.tables.formats import latex_floats, latex_text
-from driftstudy.reporting.tables.table import Sheet, Table
+from driftstudy.reporting.tables.table import Sheet, Table, latex_floats, latex_text
 
 PAPER_FILES = ("paper.pdf", "paper.tex", "references.bib")
 PAGE_WIDTH, HALF_WIDTH = 160, 80  # The characters of a table that fit across the page, and across half of it.

@@ -10,7 +10,7 @@ from driftstudy.base.validation import Keys
 from driftstudy.methods.registry import METHODS
 from driftstudy.reporting.layout import TEMPLATES
 from driftstudy.reporting.results import Results
-from driftstudy.reporting.tables.formats import latex_text
+from driftstudy.reporting.tables.table import latex_text
 from driftstudy.reporting.wording import listing
 
 _ENTRY_TYPES = {"journal": "article", "booktitle": "inproceedings", "institution": "techreport", "publisher": "book"}

@@ -3,9 +3,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from driftstudy.reporting.agreement import CELL, chosen_cells, own_cells
+from driftstudy.reporting.agreement import CELL, chosen_cells, compared_cells, labelling_kinds, own_cells
 from driftstudy.reporting.figures.style import PAGE, SLATE, Drawing, NothingToDrawError, method_styles, wrapped
-from driftstudy.reporting.replication import compared_cells, labelling_kinds
 from driftstudy.reporting.results import Results
 from driftstudy.reporting.tables.table import is_number
 from driftstudy.reporting.wording import capitalised, heading

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from driftstudy.reporting import replication
-from driftstudy.reporting.agreement import own_cells
+from driftstudy.reporting import agreement
+from driftstudy.reporting.agreement import CHAOTIC, compared_cells, own_cells
 from driftstudy.reporting.caveats import caveats, stream_caveats
 from driftstudy.reporting.claims import claim_caveats
-from driftstudy.reporting.replication import CHAOTIC, compared_cells
 from driftstudy.reporting.results import EVERYTHING, Results
 from driftstudy.reporting.tables.table import Table
 from driftstudy.reporting.wording import NOTHING, capitalised
@@ -95,7 +94,7 @@ def agreement_table(results: Results) -> Table:
 
 def limits_table(results: Results) -> Table:
     """It gives the reason for each miss that has no table of its own to stand beside."""
-    cells, measured = compared_cells(results), replication.measured_limits(results)
+    cells, measured = compared_cells(results), agreement.measured_limits(results)
     regenerated = own_cells(results, cells[cells["table"].isin([entry.name for entry in results.study.tables or []])])
     rows = [
         [
@@ -116,7 +115,7 @@ def limits_table(results: Results) -> Table:
         _notes(results, cells),
         best=[(i, 5) for i, limit in enumerate(measured) if limit.missed],
         text_columns=2,
-        misses=replication.misses(results, cells.drop(regenerated.index).assign(missed=False)),
+        misses=agreement.misses(results, cells.drop(regenerated.index).assign(missed=False)),
     )
 
 
@@ -144,15 +143,15 @@ def cells_table(results: Results) -> Table:
         best=[(i, 7) for i, missed in enumerate(cells["missed"]) if missed],
         text_columns=3,
         grouped=True,
-        misses=replication.misses(results, cells),
+        misses=agreement.misses(results, cells),
     )
 
 
 def rank_agreement_table(results: Results) -> Table:
     rows = []
-    for (name, metric), ranks in replication.published_ranks(results).groupby(["set", "metric"], sort=False):
+    for (name, metric), ranks in agreement.published_ranks(results).groupby(["set", "metric"], sort=False):
         same = (ranks["rank"] == ranks["published"]).groupby(ranks["group"]).all()
-        alike = replication.rank_pairs(ranks).mean()
+        alike = agreement.rank_pairs(ranks).mean()
         rows.append([name, results.metric(metric).title, f"{same.sum()} of {len(same)}", f"{alike:.0%}"])
     caption = "Agreement with the published ranks: identical rows, and pairs of methods ordered or tied alike."
     header = ["Set", "Metric", "Identical rows", "Pairs alike"]

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from driftstudy.ranking.paired import fewest_streams
+from driftstudy.reporting.agreement import rank_comments
 from driftstudy.reporting.operating_points import with_operating_points
-from driftstudy.reporting.replication import rank_comments
 from driftstudy.reporting.results import Results
 from driftstudy.reporting.tables import agreement, setup
 from driftstudy.reporting.tables.drift import drift_table
-from driftstudy.reporting.tables.formats import write_table
 from driftstudy.reporting.tables.summary import leads_table, summary_table
-from driftstudy.reporting.tables.table import Table
+from driftstudy.reporting.tables.table import Table, write_table
 from driftstudy.study.schema.outputs import TABLE_KINDS, Column, TableEntry
 
 # Added to every study that has something to put in them.

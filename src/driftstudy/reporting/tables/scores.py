@@ -8,10 +8,9 @@ import pandas as pd
 
 from driftstudy.metrics.base import Metric
 from driftstudy.metrics.registry import DEFAULT_METRIC
-from driftstudy.reporting import replication
-from driftstudy.reporting.agreement import CELL, SPEED, canonical, rows_per_second
+from driftstudy.reporting import agreement
+from driftstudy.reporting.agreement import CELL, CHAOTIC, SPEED, canonical, rows_per_second
 from driftstudy.reporting.caveats import caveats, sweep_notes
-from driftstudy.reporting.replication import CHAOTIC
 from driftstudy.reporting.results import Results, in_order
 from driftstudy.reporting.tables.table import Table, is_number
 from driftstudy.reporting.wording import NOTHING, group_name, group_title, heading, listing, number, scope
@@ -91,8 +90,8 @@ class _Grid:
             caption += " Published figures are in brackets."
         if cells["missed"].any():
             caption += f" {MISSED} marks a miss."
-        comments = replication.score_comments(self._results, cells)
-        misses = replication.misses(self._results, own) if len(own) else []
+        comments = agreement.score_comments(self._results, cells)
+        misses = agreement.misses(self._results, own) if len(own) else []
         table = replace(self.table, caption=caption, header=header, category=category, notes=notes)
         return replace(table, comments=comments, misses=misses)
 
@@ -224,7 +223,7 @@ def _three_digits(value: float) -> str:
 
 def _published_cells(results: Results, entry: TableEntry, metric: Metric) -> pd.DataFrame:
     """Those of the published table with this one's name, or else of any."""
-    cells = replication.compared_cells(results)
+    cells = agreement.compared_cells(results)
     cells = cells[cells["metric"] == metric.name]
     if (cells["table"] == entry.name).any():
         cells = cells[cells["table"] == entry.name]

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 from driftstudy.methods.registry import METHODS
+from driftstudy.reporting.agreement import severity_comments
 from driftstudy.reporting.caveats import stream_caveats
 from driftstudy.reporting.facts import StreamFacts
-from driftstudy.reporting.replication import severity_comments
 from driftstudy.reporting.results import Results, in_order
 from driftstudy.reporting.tables.table import Table
 from driftstudy.reporting.wording import directed, listing, number, rule_text, settings_text
