@@ -188,12 +188,12 @@ class ColumnReader:
         if cells.dtype.kind in _TYPED or index in self.table.declared:
             return cells.dtype.kind == "M" or self.table.declared.get(index) == "time"
         raw = pa.array(cells.array)
+        if all(map(is_number, raw[:_FEW_VALUES].to_pylist())):  # The quick way out, for most columns of a wide table.
+            return False
         known = without(raw[:_SAMPLE], self._gaps(index, among_numbers=False)).drop_null()
         if len(known) < _TRIAL and len(raw) > _SAMPLE:
             known = without(raw, self._gaps(index, among_numbers=False)).drop_null()
         sample = known[:_TRIAL].to_pylist()
-        if not any(map(DATE.match, sample[:_FEW_VALUES])):
-            return False
         return sum(bool(DATE.match(cell)) for cell in sample) > len(sample) / 2
 
     def features(self, indexes: Sequence[int], nominal: Collection[int]) -> dict[int, TypedColumn]:
