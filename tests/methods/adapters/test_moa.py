@@ -127,9 +127,9 @@ def test_seeds_nominal_columns_and_nested_parts_have_effect():
     assert not np.allclose(usual, ours(ARF, ensemble_size=4, **detector)[1])
 
 
-def test_sleade_says_that_it_ignores_its_seed_for_as_long_as_it_does():
-    assert np.array_equal(*(ours(SLEADE, seed=seed, ensemble_size=3)[1] for seed in (1, 2)))
-    assert "ignores its seed" in make_learner(SLEADE, 2, 2).caveat
+def test_sleade_says_that_its_seed_does_nothing_before_a_drift():
+    assert np.array_equal(*(ours(SLEADE, seed=seed, ensemble_size=3)[1][:250] for seed in (1, 2)))
+    assert "alike under every seed" in make_learner(SLEADE, 2, 2).caveat
     assert not make_learner(ARF, 2, 2).caveat
 
 

@@ -18,8 +18,6 @@ from driftstudy.base.errors import Declined, UserError
 from driftstudy.methods.adapters.base import RowAdapter, build, not_a_classifier
 from driftstudy.methods.learner import NO_LEVEL, level_codes, one_of
 
-_IGNORE_THEIR_SEED = ("SLEADE",)
-
 
 class MoaAdapter(RowAdapter):
     """Each one-hot coded category goes to MOA as one nominal column, unless `nominal` is false."""
@@ -61,8 +59,8 @@ class MoaAdapter(RowAdapter):
 
     @property
     def caveat(self) -> str:
-        if type(self.model).__name__ in _IGNORE_THEIR_SEED:
-            return "CapyMOA's implementation ignores its seed, so replicates differ only in their rows and labels"
+        if type(self.model).__name__ == "SLEADE":
+            return "MOA draws its first ensemble alike under every seed, so its replicates vary less than they should"
         return ""
 
     def __getstate__(self) -> bytes:
