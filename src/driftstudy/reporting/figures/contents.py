@@ -6,73 +6,115 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib.figure import Figure
 
 from driftstudy.base.files import slug
 from driftstudy.reporting.caveats import stream_caveats
 from driftstudy.reporting.figures.style import COLUMN, Drawing, NothingToDrawError, rc_params
+from driftstudy.reporting.operating_points import with_operating_points
 from driftstudy.reporting.results import Results
 from driftstudy.study.schema.outputs import FIGURE_KINDS, FigureEntry
 
+DPI = 200
+MOST_CURVES = 12  # Beyond these, the default is a figure per stream. The report's explorer has every curve.
 _NO_GLYPH = "No installed font has some characters of its names, which show as boxes. The tables have the names."
+# Made without validation, as a name that joins others may be longer than a user's can be.
+_entry = FigureEntry.model_construct
 
 
 def draw_figures(results: Results, folder: Path) -> Iterator[dict[str, Any]]:
-    """Yields what documents need of each figure. One that the study lists but cannot have gets no `file`."""
-    listed = results.study.figures
-    drawn = {entry.stream for entry in listed or [] if entry.kind == "drift"}
-    of_drift = (
-        FigureEntry.model_construct(name=f"drift-{s}", kind="drift", stream=s) for s in results.drift if s not in drawn
-    )
-    for entry in [*(_default_figures(results) if listed is None else listed), *of_drift]:
+    """Saves each figure, and yields what documents need of it. One that is listed but cannot be drawn has no `file`."""
+    listed = results.study.figures or []
+    for entry in figure_entries(results):
         try:
-            if entry.stream and entry.stream not in results.streams:
-                raise NothingToDrawError("its stream was omitted")
-            with matplotlib.rc_context(rc_params()), warnings.catch_warnings(record=True) as warned:
-                warnings.filterwarnings("always", "Glyph .* missing")
-                figure = _save(results, entry, FIGURE_KINDS[entry.kind].load()(results, entry), folder)
+            yield draw_figure(results, entry, folder)
         except NothingToDrawError as reason:
-            if entry in (listed or []):
+            if entry in listed:
                 yield {"name": entry.name, "caption": f"Not drawn, as {reason}.", "category": "curves", "file": None}
-            continue
-        if any("Glyph" in str(warning.message) for warning in warned):
-            figure["caption"] += f" {_NO_GLYPH}"
-        yield figure
 
 
-def _save(results: Results, entry: FigureEntry, drawing: Drawing, folder: Path) -> dict[str, Any]:
-    figure, stem = drawing.figure, slug(entry.name)
+def figure_entries(results: Results) -> list[FigureEntry]:
+    """Those that every study gets, unless it lists them itself, and then its own or else the default ones."""
+    chosen = list(_default_figures(results)) if results.study.figures is None else results.study.figures
+    names, subjects = {slug(entry.name) for entry in chosen}, {(entry.kind, entry.stream) for entry in chosen}
+    added = [
+        entry
+        for entry in _standard_figures(results)
+        if slug(entry.name) not in names and (entry.kind, entry.stream) not in subjects
+    ]
+    return [*added, *chosen]
+
+
+def draw_figure(results: Results, entry: FigureEntry, folder: Path) -> dict[str, Any]:
+    """Saves it as PNG and PDF, and as GIF if it moves. Raises `NothingToDrawError`."""
+    if entry.stream and entry.stream not in results.streams:
+        raise NothingToDrawError("its stream was omitted")
+    stem = slug(entry.name)
+    with matplotlib.rc_context(rc_params()), warnings.catch_warnings(record=True) as warned:
+        warnings.filterwarnings("always", "Glyph .* missing")
+        drawing: Drawing = FIGURE_KINDS[entry.kind].load()(results, entry)
+        _fix_layout(drawing.figure)
+        drawing.figure.savefig(folder / f"{stem}.png", dpi=DPI)
+        drawing.figure.savefig(folder / f"{stem}.pdf", metadata={"CreationDate": None})
+        if drawing.save_animation:
+            drawing.save_animation(folder / f"{stem}.gif")
+    captions = [entry.caption, drawing.caption]
+    if any("Glyph" in str(warning.message) for warning in warned):
+        captions.append(_NO_GLYPH)
     of_streams = stream_caveats(results, entry, results.select(entry, ranked_only=not entry.stream))
-    figure.savefig(folder / f"{stem}.png", dpi=200)
-    figure.set_layout_engine("none")  # Laying out once is enough, and keeps an animation's frames still.
-    figure.savefig(folder / f"{stem}.pdf", metadata={"CreationDate": None})
-    if drawing.save_animation:
-        drawing.save_animation(folder / f"{stem}.gif")
     return {
         "name": entry.name,
-        "caption": " ".join(filter(None, [entry.caption, drawing.caption])),
+        "caption": " ".join(filter(None, captions)),
         "notes": list(dict.fromkeys([*drawing.notes, *of_streams])),
         "category": drawing.category,
         "file": stem,
-        "wide": bool(figure.get_figwidth() > 1.1 * COLUMN),
+        "wide": bool(drawing.figure.get_figwidth() > COLUMN),
         "animated": drawing.save_animation is not None,
+        "plot": drawing.plot,
     }
 
 
+def _fix_layout(figure: Figure) -> None:
+    """Lays the figure out once. While it has a layout engine, even an idle one, every saving draws it twice."""
+    figure.set_dpi(DPI)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    with matplotlib.rc_context({"figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)
+
+
+def _standard_figures(results: Results) -> Iterator[FigureEntry]:
+    if results.study.published:
+        yield _entry(name="agreement", kind="agreement")
+    yield _entry(name="differences", kind="differences")
+    for stream in results.drift:
+        yield _entry(name=f"drift-{stream}", kind="drift", stream=stream)
+
+
 def _default_figures(results: Results) -> Iterator[FigureEntry]:
-    """They show the metric that leads the summary; curves do so where it has any."""
-    entry, lead = FigureEntry.model_construct, results.ranked_metrics[0]
+    """They show the metric that leads the summary. Curves do so where it has any."""
+    lead = results.leading_metric
     curved = lead.name if (results.curves["series"] == lead.series).any() else None
-    yield entry(name="availability", kind="availability", metric=lead.name)
-    yield entry(name="critical-difference", kind="critical_difference", metric=lead.name)
-    yield entry(name="budget", kind="budget", metric=lead.name)
-    for stream, scores in results.scores.groupby("stream", sort=False):
+    yield _entry(name="availability", kind="availability", metric=lead.name)
+    yield _entry(name="critical-difference", kind="critical_difference", metric=lead.name)
+    yield _entry(name="budget", kind="budget", metric=lead.name)
+    cells = results.scores[["stream", "labels", "labelling"]].drop_duplicates()
+    for stream, of_stream in cells.groupby("stream", sort=False):
         if stream not in results.drift:
-            yield entry(name=f"snapshots-{stream}", kind="snapshots", stream=stream)
-        for (labels, labelling), _ in scores.groupby(["labels", "labelling"], sort=False):
-            for kind in ("curves", "trace", *(("steps", "animation") if labelling == "initial" else ())):
-                name = f"{kind}-{stream}-{labels.replace(':', '-').replace('+', '-')}"
-                yield entry(
-                    name=name, kind=kind, stream=stream, labels=labels, metric=curved if kind == "curves" else None
-                )
+            yield _entry(name=f"snapshots-{stream}", kind="snapshots", stream=stream)
+        for index, (_, labels, labelling) in enumerate(of_stream.itertuples(index=False)):
+            kinds = ["curves", "trace"] if index == 0 or len(cells) <= MOST_CURVES else []
+            if labelling == "initial":
+                kinds += ["steps", "animation"]
+            for kind in kinds:
+                metric = curved if kind == "curves" else None
+                yield _entry(name=_name(kind, stream, labels), kind=kind, stream=stream, labels=labels, metric=metric)
+    for stream, labels in with_operating_points(results):
+        name = _name("precision-recall", stream, labels)
+        yield _entry(name=name, kind="precision_recall", stream=stream, labels=labels)
     for sweep, stream in results.sweeps[["sweep", "stream"]].drop_duplicates().itertuples(index=False):
-        yield entry(name=f"sweep-{sweep}-{stream}", kind="sweep", stream=stream, sweeps=[sweep], metric=lead.name)
+        yield _entry(name=f"sweep-{sweep}-{stream}", kind="sweep", stream=stream, sweeps=[sweep], metric=lead.name)
+
+
+def _name(kind: str, stream: str, labels: str) -> str:
+    return f"{kind}-{stream}-{labels.replace(':', '-').replace('+', '-')}"

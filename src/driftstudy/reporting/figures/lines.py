@@ -13,6 +13,7 @@ from driftstudy.reporting.figures.style import (
     COLOURS,
     COLUMN,
     DASHES,
+    MARKERS,
     PAGE,
     Drawing,
     NothingToDrawError,
@@ -28,24 +29,29 @@ from driftstudy.study.schema.outputs import FigureEntry
 
 HEIGHT = 2.3
 MARKS = 6  # On each line, so that lines differ by more than colour.
+GAPPY = 0.1  # The share of missing points above which a curve marks all that it has.
+BAND_OPACITY = 0.15
 _BY_STEP = (None, "accuracy", "prequential_accuracy")  # Only accuracy is recorded for each step.
 
 
 def curves(results: Results, entry: FigureEntry) -> Drawing:
+    """Each method's score along one stream, under one labelling."""
     metric, stream = results.metric(entry.metric), results.streams[str(entry.stream)]
     lines = _curve_points(results, entry, metric)
     labels = lines["labels"].iloc[0]
     figure, axes = _method_lines(results, entry, lines.assign(x=stream.positions(lines["x"])), heading(metric))
     spread = series(results, entry.model_copy(update={"labels": labels}), f"sd:{metric.series}")
     bands = lines.merge(spread[["method", "x", "value"]], on=["method", "x"], suffixes=("", "_sd"))
+    styles = method_styles(results)
     for method, band in bands.groupby("method", sort=False):
         low, high = band["value"] - band["value_sd"], band["value"] + band["value_sd"]
-        colour = method_styles(results)[method]["color"]
-        axes.fill_between(stream.positions(band["x"]), low, high, color=colour, alpha=0.15, linewidth=0)
+        colour = styles[method]["color"]
+        axes.fill_between(stream.positions(band["x"]), low, high, color=colour, alpha=BAND_OPACITY, linewidth=0)
     points = f"fading factor {results.ran.fading:g}" if metric.faded else metric.curve_note
+    shading = ", with one standard deviation either side shaded" if len(bands) else ""
     caption = (
         f"{capitalised(directed(metric))} on {stream.title} ({results.labels_title(labels)}), averaged over replicates"
-        f"{', with one standard deviation either side shaded' * bool(len(bands))}; {points}."
+        f"{shading}; {points}."
     )
     notes = metric_caveats(results, results.select(entry.narrowed(labels=[labels])), metric)
     caption += mark_timeline(stream, axes) + mark_found(results, str(entry.stream), axes)
@@ -53,7 +59,7 @@ def curves(results: Results, entry: FigureEntry) -> Drawing:
 
 
 def steps(results: Results, entry: FigureEntry) -> Drawing:
-    """Any metric but accuracy is drawn as its curve."""
+    """Accuracy at each step, for each method or each setting of a sweep. Any other metric is drawn as its curve."""
     if entry.sweeps:
         return _settings_along(results, entry, entry.sweeps)
     if entry.metric not in _BY_STEP:
@@ -61,27 +67,30 @@ def steps(results: Results, entry: FigureEntry) -> Drawing:
     lines = series(results, entry, "step_accuracy")
     figure, axes = _method_lines(results, entry, lines, "Accuracy (%)")
     axes.set_xlabel("Step")
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     subject = f"{results.stream_title(str(entry.stream))} ({results.labels_title(lines['labels'].iloc[0])})"
     return Drawing(figure, f"Accuracy per step on {subject}, averaged over replicates.", "curves")
 
 
 def sweep(results: Results, entry: FigureEntry) -> Drawing:
+    """The score against a parameter, with a panel for each sweep and a line for each labelling."""
     metric, title, sweeps = results.metric(entry.metric), results.stream_title(str(entry.stream)), entry.sweeps or []
     figure, panels = _panels(len(sweeps), width=COLUMN)
-    handles, notes = {}, sweep_notes(results, sweeps)
+    handles: dict[str, Any] = {}
+    notes = sweep_notes(results, sweeps)
     for axes, name in zip(panels, sweeps, strict=True):
         runs, swept = results.select_sweep(name, entry), results.sweep(name)
         notes += metric_caveats(results, runs, metric)
-        if (rows := runs.dropna(subset=metric.name)).empty:
+        rows = runs.dropna(subset=metric.name)
+        if rows.empty:
             raise NothingToDrawError(f"the sweep {name} has no {metric.title} on {title}")
-        for index, (labels, block) in enumerate(rows.groupby("labels", sort=False)):
+        for labels, block in rows.groupby("labels", sort=False):
             scores = block.groupby("setting", sort=False)[metric.name].agg(["mean", "min", "max"])
-            numbers = pd.to_numeric(scores.index, errors="coerce")
-            scores = scores if numbers.isna().any() else scores.set_axis(numbers).sort_index()
-            look = method_styles(results)[swept.method] | {"linestyle": DASHES[index % len(DASHES)]}
             label = f"{results.method_title(swept.method)}, {results.labels_title(labels)}"
-            handles[label] = axes.plot(scores["mean"], **look)[0]
-            axes.fill_between(scores.index, scores["min"], scores["max"], color=look["color"], alpha=0.15, linewidth=0)
+            style = method_styles(results)[swept.method]
+            if rows["labels"].nunique() > 1:  # One method has several lines, which its own colour cannot tell apart.
+                style = _nth_style(list(dict.fromkeys([*handles, label])).index(label))
+            handles[label] = _plot_settings(axes, scores, style)
         axes.set_xlabel(swept.parameter)
     panels[0].set_ylabel(wrapped(f"{heading(metric)} on {title}", HEIGHT - 0.4))
     add_legend(figure, list(handles.values()), list(handles))
@@ -89,7 +98,21 @@ def sweep(results: Results, entry: FigureEntry) -> Drawing:
     return Drawing(figure, caption, "sensitivity", notes)
 
 
+def _plot_settings(axes: Axes, scores: pd.DataFrame, style: dict[str, Any]) -> Any:
+    """Only settings that are numbers have an order, and so a line."""
+    numbers = pd.to_numeric(scores.index, errors="coerce")
+    if numbers.isna().any():
+        shade = {"color": style["color"], "alpha": 2 * BAND_OPACITY, "linewidth": 5}
+        axes.vlines(list(scores.index), scores["min"], scores["max"], **shade)
+        axes.set_xmargin(0.2)
+        return axes.plot(list(scores.index), scores["mean"], **style | {"linestyle": ""})[0]
+    scores = scores.set_axis(numbers).sort_index()
+    axes.fill_between(scores.index, scores["min"], scores["max"], color=style["color"], alpha=BAND_OPACITY, linewidth=0)
+    return axes.plot(scores["mean"], **style)[0]
+
+
 def trace(results: Results, entry: FigureEntry) -> Drawing:
+    """What the methods recorded of their own workings along a stream, with a panel for each quantity."""
     rows, stream = series(results, entry, "trace:"), results.streams[str(entry.stream)]
     if rows.empty:
         raise NothingToDrawError
@@ -143,9 +166,9 @@ def _settings_along(results: Results, entry: FigureEntry, sweeps: list[str]) -> 
         if rows.empty:
             raise NothingToDrawError
         for index, (setting, line) in enumerate(rows.groupby("setting", sort=False)):
-            look = {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
+            style = _nth_style(index) | {"marker": ""}
             x = line["x"] if by_step else stream.positions(line["x"])
-            axes.plot(x, line["value"], label=f"{swept.parameter} = {setting}", **look)
+            axes.plot(x, line["value"], label=f"{swept.parameter} = {setting}", **style)
         title = wrapped(
             f"{results.method_title(swept.method)} on {stream.title}", figure.get_figwidth() / len(sweeps) - 0.6
         )
@@ -175,14 +198,25 @@ def _method_lines(results: Results, entry: FigureEntry, lines: pd.DataFrame, mea
 
 def _plot_methods(results: Results, axes: Axes, lines: pd.DataFrame) -> dict[str, Any]:
     """The methods' marks are staggered. A curve with gaps marks every point, as a lone one makes no line."""
-    looks, by_method, handles = method_styles(results), lines.groupby("method", sort=False), {}
+    styles, by_method, handles = method_styles(results), lines.groupby("method", sort=False), {}
     for index, (method, line) in enumerate(by_method):
-        gap = 1 if line["value"].isna().mean() > 0.1 else max(len(line) // MARKS, 1)
+        gap = 1 if line["value"].isna().mean() > GAPPY else max(len(line) // MARKS, 1)
         every = (index * gap // len(by_method), gap)
-        handles[method] = axes.plot(line["x"], line["value"], markevery=every, **looks[method])[0]
+        handles[method] = axes.plot(line["x"], line["value"], markevery=every, **styles[method])[0]
     return handles
 
 
+def _nth_style(index: int) -> dict[str, Any]:
+    """For lines that are not methods."""
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "linestyle": DASHES[index % len(DASHES)],
+        "marker": MARKERS[index % len(MARKERS)],
+    }
+
+
 def _panels(count: int, width: float | None = None) -> tuple[Figure, Any]:
-    figure = Figure(figsize=(width or (COLUMN if count == 1 else PAGE), HEIGHT))
+    if width is None:
+        width = COLUMN if count == 1 else PAGE
+    figure = Figure(figsize=(width, HEIGHT))
     return figure, figure.subplots(1, count, sharey=True, squeeze=False)[0]

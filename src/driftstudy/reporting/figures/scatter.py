@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,9 @@ from driftstudy.reporting.results import Results
 from driftstudy.study.schema.outputs import FigureEntry
 
 MOST_PANELS = 3  # Methods beside the truth.
+SNAPSHOTS, SNAPSHOTS_ABREAST = 6, 3
+CLEAR_MOVE = 3  # In standard errors. A class whose mean moves less gets no arrow.
+ARROW_LENGTH = 0.2  # As a share of the panel.
 
 
 DPI, FRAME_MILLISECONDS = 110, 200
@@ -52,41 +56,36 @@ class Animation:
 
 
 def snapshots(results: Results, entry: FigureEntry) -> Drawing:
+    """The rows of the steps that the entry names, or else of evenly spaced ones."""
     samples, facts = _samples(results, entry), results.streams[str(entry.stream)]
+    if samples.empty:
+        raise NothingToDrawError
     available = samples["step"].unique()
-    shown = (
-        [
-            step
-            for step in entry.steps or available[np.unique(np.linspace(0, len(available) - 1, 6).astype(int))]
-            if step in available
-        ]
-        if len(available)
-        else []
-    )
+    spaced = available[np.unique(np.linspace(0, len(available) - 1, SNAPSHOTS).astype(int))]
+    shown = [step for step in entry.steps or spaced if step in available]
     if not shown:
         raise NothingToDrawError
-    rows = -(-len(shown) // 3)
+    rows = ceil(len(shown) / SNAPSHOTS_ABREAST)
     figure = Figure(figsize=(COLUMN, 0.3 + 1.2 * rows))
-    panels, handles = figure.subplots(rows, 3, sharex=True, sharey=True, squeeze=False).ravel(), []
+    panels, handles = figure.subplots(rows, SNAPSHOTS_ABREAST, sharex=True, sharey=True, squeeze=False).ravel(), []
     for axes, step in zip(panels, shown, strict=False):
         now = samples[samples["step"] == step]
         handles = _layers(axes, samples, facts.classes)
         _place(handles, now, now["truth"])
         axes.set_title(f"Step {step}")
-        if len(later := available[available > step]):
+        later = available[available > step]
+        if len(later):
             _arrows(axes, now, samples[samples["step"] == later[0]])
     for axes in panels[len(shown) :]:
         axes.set_visible(False)
     add_legend(figure, handles, [f"class {name}" for name in facts.classes])
-    caption = (
-        f"{facts.title} at {len(shown)} steps: a sample of each batch"
-        f"{' in its first two features' * (facts.features > 2)}. "
-        "Arrows show where each class's mean moves next."
-    )
+    sample = "a sample of each batch in its first two features" if facts.features > 2 else "a sample of each batch"
+    caption = f"{facts.title} at {len(shown)} steps: {sample}. Arrows show where each class's mean moves next."
     return Drawing(figure, caption, "setup")
 
 
 def animation(results: Results, entry: FigureEntry) -> Drawing:
+    """The true classes beside the predicted ones, step by step. The still picture is of the last step."""
     samples, facts = _samples(results, entry), results.streams[str(entry.stream)]
     predicted = series(results, entry, "prediction")
     if samples.empty or predicted.empty or facts.features != 2:
@@ -134,10 +133,10 @@ def _layers(axes: Axes, samples: pd.DataFrame, classes: list[str]) -> list[Any]:
     axes.update_datalim(samples[["x1", "x2"]].to_numpy())
     axes.autoscale_view()
     axes.tick_params(labelsize=6, length=2)
-    looks: Any = (
+    styles: Any = (
         {"color": COLOURS[code % len(COLOURS)], "marker": MARKERS[code % len(MARKERS)]} for code in range(len(classes))
     )
-    return [axes.plot([], [], linestyle="", markersize=2, markeredgewidth=0, **look)[0] for look in looks]
+    return [axes.plot([], [], linestyle="", markersize=2, markeredgewidth=0, **style)[0] for style in styles]
 
 
 def _place(layers: list[Any], rows: pd.DataFrame, labels: pd.Series) -> None:
@@ -146,13 +145,12 @@ def _place(layers: list[Any], rows: pd.DataFrame, labels: pd.Series) -> None:
 
 
 def _arrows(axes: Axes, now: pd.DataFrame, later: pd.DataFrame) -> None:
-    """Only for moves of over three standard errors; each is drawn a fifth of the panel long."""
     start, end = (rows.groupby("truth")[["x1", "x2"]] for rows in (now, later))
     moves, errors = (end.mean() - start.mean()).dropna(), np.hypot(start.sem(), end.sem())
     extent = np.array([np.ptp(axes.get_xlim()), np.ptp(axes.get_ylim())])
     for code, move in moves.iterrows():
-        if code >= 0 and np.hypot(*(move / errors.loc[code])) > 3:
+        if code >= 0 and np.hypot(*(move / errors.loc[code])) > CLEAR_MOVE:
             tail = start.mean().loc[code].to_numpy()
-            head = tail + 0.2 * move.to_numpy() / np.hypot(*(move / extent))
+            head = tail + ARROW_LENGTH * move.to_numpy() / np.hypot(*(move / extent))
             style = {"arrowstyle": "->", "linewidth": 0.9, "shrinkA": 0, "shrinkB": 0}
             axes.annotate("", xy=tuple(head), xytext=tuple(tail), arrowprops=style)

@@ -44,13 +44,17 @@ class NothingToDrawError(Exception):
 
 @dataclass
 class Drawing:
-    """`category` names a section of the documents. `notes` stand beside the figure there, and never on it."""
+    """`category` names a section of the documents. `notes` stand beside the figure there, and never on it.
+
+    With a `plot`, report.html sets the figure from those data, in place of its picture.
+    """
 
     figure: Figure
     caption: str
     category: str
     notes: list[str] = field(default_factory=list)
     save_animation: Callable[[Path], None] | None = None
+    plot: dict[str, Any] | None = None
 
 
 def rc_params() -> Any:
