@@ -2,9 +2,12 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import average_precision_score
 
+import driftstudy
 from driftstudy.methods.registry import METHODS
 
 DATA = "when,x,kind\n3,0.1,-1\n1,0.9,=1+1\n2,0.8,\n4,0.2,-1\n"
@@ -137,3 +140,24 @@ def test_run_limits_the_rate_of_jobs_only_if_asked(cli, monkeypatch, options, li
     monkeypatch.setattr("snakemake.cli.args_to_api", lambda given, _: not limits.append(given.max_jobs_per_timespan))
     cli("run", "demo", "--full-log", *options.split())
     assert [getattr(given, "max_jobs", None) for given in limits] == [limit]
+
+
+def test_a_logged_score_is_replayed_and_is_no_feature_for_the_others(cli, tmp_path):
+    rng = np.random.default_rng(0)
+    fraud = rng.random(1500) < 0.1
+    log = pd.DataFrame({"order": [f"A{n}" for n in range(1500)], "noise": rng.random(1500)})
+    log = log.assign(score=(0.3 * fraud + 0.5 * rng.random(1500)).round(4), label=np.where(fraud, "fraud", "ok"))
+    log.to_csv(tmp_path / "log.csv", index=False)
+    methods = ["--method", "logged", "--method", "htnb", "--set", "column=score"]
+    done = cli("evaluate", "log.csv", *methods, "--read", "index=order", "--json", "--predictions", "p.csv")
+    incumbent, tree = json.loads(done.stdout)
+    assert incumbent["average_precision"] == pytest.approx(100 * average_precision_score(fraud, log["score"]))
+    assert tree["average_precision"] < 15
+    written = pd.read_csv(tmp_path / "p.csv").query("method == 'logged'")
+    assert written["order"].tolist() == log["order"].tolist()
+    assert (written["prediction"] == "fraud").tolist() == (log["score"] > 0.5).tolist()
+
+    of_frame = driftstudy.evaluate({"file": log, "index": "order"}, {"logged": ("logged", {"column": "score"})})
+    assert of_frame["average_precision"][0] == incumbent["average_precision"]
+    with pytest.raises(driftstudy.UserError, match="does not hold apart from its features"):
+        driftstudy.evaluate(driftstudy.read_stream(log, index="order"), {"logged": ("logged", {"column": "score"})})

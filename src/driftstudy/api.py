@@ -18,9 +18,8 @@ from driftstudy.methods import loading
 from driftstudy.methods.learner import Learner
 from driftstudy.methods.logged import logged_columns
 from driftstudy.metrics.base import FADING
-from driftstudy.streams.io.dataset import read_dataset
-from driftstudy.streams.io.features import encode
-from driftstudy.streams.io.memory import is_files, listed_streams
+from driftstudy.streams.io.schema import FittedSchema
+from driftstudy.streams.io.sources import is_files, listed_streams
 from driftstudy.streams.loading import configure
 from driftstudy.streams.stream import Stream
 from driftstudy.study.evaluate import Evaluation, find_method, find_stream, method_specs, with_logged
@@ -146,7 +145,8 @@ def _read(source: Any, y: ArrayLike | None, labelled: bool | None, options: dict
         stream = replace(found.load(Seeds(1, found.seed_name, 0).rows), seed_name=found.seed_name)
         return replace(stream, y=np.full(len(stream), UNLABELLED)) if labelled is False else stream
     keys, common = reading_keys("read_stream", options)
-    return configure(encode(read_dataset(source, y, labelled=labelled, **keys), options.get("name", "data")), **common)
+    _, stream = FittedSchema.fit(source, y, name=options.get("name", "data"), labelled=labelled, **keys)
+    return configure(stream, **common)
 
 
 def _stream(stream: Any, name: str, logged: list[str]) -> Stream | StreamSpec:

@@ -147,7 +147,8 @@ def _write_predictions(path: Path, results: list["Result"], several: bool, proba
 
     runs = [Predicted(r.task.stream, r.scores.predictions, r.run.probabilities, r.spec.identity) for r in results]
     classes = list(dict.fromkeys(name for run in runs for name in run.stream.classes)) if probabilities else []
-    write_predictions(path, runs, list(results[0].spec.identity) if several else [], classes)
+    indexes = list(dict.fromkeys(run.stream.index for run in runs if run.stream.index))
+    write_predictions(path, runs, list(results[0].spec.identity) if several else [], classes, indexes)
     for name, reason in {r.spec.method.name: r.run.no_probabilities for r in results}.items():
         if probabilities and reason:
             warnings.warn(f"{name} has empty probabilities in {path}: {reason}.", stacklevel=1)

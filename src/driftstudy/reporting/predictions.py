@@ -32,15 +32,22 @@ def check_destination(option: str, path: Path, data_files: Iterable[Path]) -> No
         raise UserError(f"{option} needs a file name in a folder that exists, not {path}.")
 
 
-def write_predictions(path: Path, runs: Iterable[Predicted], columns: Sequence[str], classes: Sequence[str]) -> int:
-    """Each of `classes` gets a column of probabilities, empty where a run has none. Returns the rows written."""
+def write_predictions(
+    path: Path, runs: Iterable[Predicted], columns: Sequence[str], classes: Sequence[str], indexes: Sequence[str] = ()
+) -> int:
+    """Each of `classes` gets a column of probabilities, empty where a run has none. Returns the rows written.
+
+    Each of `indexes`, the streams' identifying columns, is written under its own name unless that is taken.
+    """
     written, names = 0, set[str]()
+    header = ["row", "prediction", *columns, *(f"p_{name}" for name in classes)]
+    header += [f"index_{index}" if index in header else index for index in indexes]
     try:
         with atomic(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(["row", "prediction", *columns, *(f"p_{name}" for name in classes)])
+            writer.writerow(header)
             for run in runs:
-                writer.writerows(_rows(run, columns, classes))
+                writer.writerows(_rows(run, columns, classes, indexes))
                 written, names = written + len(run.predictions), names | set(run.stream.classes)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from error
@@ -51,14 +58,19 @@ def write_predictions(path: Path, runs: Iterable[Predicted], columns: Sequence[s
     return written
 
 
-def _rows(run: Predicted, columns: Sequence[str], classes: Sequence[str]) -> Iterable[Sequence[Any]]:
+def _rows(
+    run: Predicted, columns: Sequence[str], classes: Sequence[str], indexes: Sequence[str]
+) -> Iterable[Sequence[Any]]:
     stream = run.stream
     shares: Iterable[Array] = [] if run.probabilities is None else run.probabilities.T
     by_class = {name: (f"{p:.9g}" for p in column) for name, column in zip(stream.classes, shares, strict=False)}
+    further = [run.columns[key] for key in columns]
+    by_index = {} if stream.ids is None else {stream.index: stream.ids.tolist()}
     return zip(
         range(len(stream)) if stream.file_rows is None else stream.file_rows.tolist(),
         (stream.classes[code] for code in run.predictions.tolist()),
-        *(value if isinstance(value := run.columns[key], list) else repeat(value) for key in columns),
+        *(value if isinstance(value, list) else repeat(value) for value in further),
         *(by_class.get(name, repeat("")) for name in classes),
+        *(by_index.get(name, repeat("")) for name in indexes),
         strict=False,
     )
