@@ -14,7 +14,7 @@ from driftstudy.base.seeds import derive_seed
 from driftstudy.methods.adapters.base import SEEDS, parts
 
 # A default of ours, and every name by which a user could have chosen otherwise.
-_QUIET = {
+_QUIET: dict[str, list[tuple[int, tuple[str, ...]]]] = {
     "xgboost": [],
     "lightgbm": [(-1, ("verbose", "verbosity"))],
     "catboost": [(False, ("verbose", "silent", "logging_level")), (False, ("allow_writing_files", "train_dir"))],
