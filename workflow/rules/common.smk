@@ -2,7 +2,7 @@ import re
 
 from snakemake.settings.types import DeploymentMethod
 
-from driftstudy.study.workflow.plan import USUAL_MEM_MB, StreamJob, plan_file
+from driftstudy.study.workflow.plan import StreamJob, plan_file
 from driftstudy.study.workflow.planning import file_label
 from driftstudy.study.workflow.startup import closing_message, start
 
@@ -101,7 +101,7 @@ def learner_rules(kind):
     usual = {
         # The Slurm profile limits cpus_per_task to 1, so a method with more threads leaves it to `threads`.
         "cpus_per_task": lambda wildcards: 1 if method_threads(wildcards) == 1 else None,
-        "mem_mb": lambda wildcards, attempt: doubled(job_of(wildcards).needs.mem_mb or USUAL_MEM_MB, attempt),
+        "mem_mb": lambda wildcards, attempt: doubled(job_of(wildcards).mem_mb, attempt),
         "runtime": lambda wildcards, attempt: doubled(job_of(wildcards).needs.minutes, attempt),
     }
     others = []

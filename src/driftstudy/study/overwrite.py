@@ -7,7 +7,8 @@ from typing import Any
 from driftstudy.base.errors import UserError
 from driftstudy.base.validation import validated
 from driftstudy.reporting.layout import read_provenance
-from driftstudy.study.locations import shipped_studies
+from driftstudy.study.former_defaults import with_former_defaults
+from driftstudy.study.locations import ARCHIVES, WORKFLOW, shipped_studies
 from driftstudy.study.schema.study import Study
 
 _SHIPPED = "shipped:"
@@ -36,9 +37,9 @@ def refusal_to_overwrite(folder: Path, study: Study, study_file: Path | None) ->
         return ""
     provenance, mine = read_provenance(folder), file_identity(study_file)
     theirs = provenance.get("study_file")
-    if theirs is None and (shipped := shipped_studies().get(study.name)) and _is_shipped_archive(folder, shipped):
+    if theirs is None and _is_shipped_archive(folder, study.name):
         theirs = _SHIPPED + study.name
-    if theirs == mine != "" or not _differing_keys(provenance["study"], study):
+    if (mine and theirs == mine) or not _differing_keys(provenance, study):
         return ""
     related = all(
         {entry["name"] for entry in provenance["study"][key]} & {entry.name for entry in getattr(study, key)}
@@ -54,20 +55,33 @@ def refusal_to_overwrite(folder: Path, study: Study, study_file: Path | None) ->
 
 
 def require_same_computation(archive: Path, study: Study) -> None:
-    if differing := _differing_keys(read_provenance(archive)["study"], study):
+    if differing := _differing_keys(read_provenance(archive), study):
         raise UserError(
             f"The archive {archive} was computed with other {', '.join(f'`{key}`' for key in differing)} than this "
             "study has. Put those keys back, or run the study without from_archive."
         )
 
 
-def _is_shipped_archive(folder: Path, shipped: Path) -> bool:
-    return folder.resolve() == (shipped.parents[1] / "results" / "archive" / folder.name).resolve()
+def recorded_study(provenance: dict[str, Any]) -> Study:
+    """The study that gives a record's scores today: an older record's states the defaults that have changed since."""
+    return _under_defaults_of(provenance, validated(Study, provenance["study"], "The recorded study"))
 
 
-def _differing_keys(recorded: dict[str, Any], study: Study) -> list[str]:
-    theirs = _computing_keys(validated(Study, recorded, "The recorded study"))
-    return [key for key, value in _computing_keys(study).items() if value != theirs[key]]
+def _is_shipped_archive(folder: Path, name: str) -> bool:
+    return name in shipped_studies() and folder.resolve() == (WORKFLOW / ARCHIVES / name).resolve()
+
+
+def _differing_keys(provenance: dict[str, Any], study: Study) -> list[str]:
+    """Where a study file is silent, it agrees with the defaults that the record was made under."""
+    mine, theirs = _computing_keys(_under_defaults_of(provenance, study)), _computing_keys(recorded_study(provenance))
+    return [key for key in _COMPUTING_KEYS if mine[key] != theirs[key]]
+
+
+def _under_defaults_of(provenance: dict[str, Any], study: Study) -> Study:
+    if "defaults_version" in provenance:
+        return study
+    keys = with_former_defaults(study.model_dump(mode="json"), provenance["format_version"], provenance["streams"])
+    return validated(Study, keys, "The study, under the defaults of its record")
 
 
 def _computing_keys(study: Study) -> dict[str, Any]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from driftstudy.base.errors import UserError, unknown
-from driftstudy.base.validation import validated
 from driftstudy.evaluation.scoring import score
 from driftstudy.methods.registry import lacks
 from driftstudy.metrics.registry import DEFAULT_METRIC, METRICS
@@ -17,6 +16,7 @@ from driftstudy.streams.io.files import files_by_key
 from driftstudy.study.execution import execute, prepare
 from driftstudy.study.expansion import declared_files, expand, stream_specs
 from driftstudy.study.locations import find_archive
+from driftstudy.study.overwrite import recorded_study
 from driftstudy.study.schema.files import read_keys
 from driftstudy.study.schema.methods import MethodEntry
 from driftstudy.study.schema.streams import StreamEntry
@@ -41,7 +41,7 @@ class Recheck:
 def recheck(study_file: Path, count: int, seed: int | None, methods: list[str]) -> Iterator[Recheck]:
     """Uses the study as it was archived, with its tuned values. What cannot run here is named, and is not drawn."""
     archive, base = find_archive(read_keys(study_file).get("name", study_file.stem)), study_file.parent
-    study = validated(Study, read_provenance(archive)["study"], f"The study in {archive}")
+    study = recorded_study(read_provenance(archive))
     bundles = {(b.stream.name, b.method.name): b for b in _runnable(study, base, methods) if not b.sweep}
     scores = read_csv(archive / "scores.csv").dropna(subset=DEFAULT_METRIC)
     scores = scores.loc[[key in bundles for key in zip(scores["stream"], scores["method"], strict=True)]]

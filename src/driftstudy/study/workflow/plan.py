@@ -19,7 +19,7 @@ from driftstudy.study.specs import Bundle, MethodSpec, MetricSpec, Search, Strea
 from driftstudy.study.workflow.fingerprint import Fingerprint, fingerprint_of
 from driftstudy.study.workflow.run_store import RunStore
 
-USUAL_MEM_MB = 1000
+_USUAL_MEM_MB, _JAVA_MEM_MB = 1000, 3000
 
 
 @dataclass(eq=False, kw_only=True)
@@ -106,6 +106,12 @@ class LearnerJob(Job):
     def store_identity(self) -> Any:
         """What tells its store from the others. It leaves out the labellings and replicates, so that those can grow."""
         raise NotImplementedError
+
+    @property
+    def mem_mb(self) -> int:
+        """The memory to ask of a cluster."""
+        uses_java = "capymoa." in json.dumps([self.method.target, self.method.params])
+        return self.needs.mem_mb or (_JAVA_MEM_MB if uses_java else _USUAL_MEM_MB)
 
     @property
     def own_files(self) -> list[str]:
