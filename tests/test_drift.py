@@ -11,7 +11,7 @@ from support import hide, public_stream
 from driftstudy import Stream, diagnose, read_stream
 from driftstudy.drift.overview import severity_map
 
-pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.streams.io.features.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.base.errors.DataWarning")
 ROWS = 6000
 LATE = np.arange(ROWS) >= 3500
 

@@ -27,20 +27,21 @@ class Column:
         return np.argsort(-counts, kind="stable")[: min(most, np.sum(counts >= fewest_rows))]
 
     def level(self, code: int) -> str:
-        return self.levels[code] if self.levels else f"level {code}"
+        return self.levels[code] if self.levels and code < len(self.levels) else UNKNOWN
 
 
 def columns_of(stream: Stream) -> list[Column]:
-    names = stream.features or tuple(f"column {index}" for index in range(stream.X.shape[1]))
-    found = {int(i): Column(names[i], stream.X[:, i]) for i in np.flatnonzero(stream.numeric_columns())}
-    for start, stop in stream.categories:
-        name = names[start].partition("=")[0]
-        levels = tuple(level.removeprefix(f"{name}=") for level in names[start:stop])
-        indicators = stream.X[:, start:stop]  # A live model sets none for a level that its history lacked.
-        codes = np.where(indicators.max(axis=1) > 0, indicators.argmax(axis=1), len(levels))
-        found[start] = Column(name, codes, (*levels, UNKNOWN))
-    large = () if stream.codes is None else zip(stream.large_categories, stream.codes.T, strict=True)
-    return [*(found[index] for index in sorted(found)), *(Column(name, codes, ()) for name, codes in large)]
+    found = []
+    for column in stream.columns:
+        if column.levels is None:
+            found.append(Column(column.name, stream.X[:, column.start]))
+        elif column.large and stream.codes is not None:
+            found.append(Column(column.name, stream.codes[:, column.start], column.levels))
+        else:
+            indicators = stream.X[:, column.start : column.stop]  # None is set for a level that the history lacked.
+            codes = np.where(indicators.max(axis=1) > 0, indicators.argmax(axis=1), len(column.levels))
+            found.append(Column(column.name, codes, column.levels))
+    return found
 
 
 def model_inputs(columns: list[Column]) -> Array:

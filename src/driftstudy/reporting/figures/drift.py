@@ -8,9 +8,16 @@ from matplotlib.figure import Figure
 
 from driftstudy.drift.findings import INPUTS, RULE, SHARES, Diagnosis
 from driftstudy.reporting.facts import StreamFacts
-from driftstudy.reporting.figures.style import PAGE, Drawing, NothingToDrawError, wrapped
-from driftstudy.reporting.figures.styles import BLUE, RED, SILVER
-from driftstudy.reporting.figures.timeline import mark_timeline
+from driftstudy.reporting.figures.style import (
+    BLUE,
+    PAGE,
+    RED,
+    SILVER,
+    Drawing,
+    NothingToDrawError,
+    mark_timeline,
+    wrapped,
+)
 from driftstudy.reporting.results import Results
 from driftstudy.study.schema.outputs import FigureEntry
 
