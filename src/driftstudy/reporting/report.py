@@ -3,7 +3,7 @@
 import base64
 import io
 from collections.abc import Iterator
-from math import ceil
+from math import ceil, isfinite
 from pathlib import Path
 from typing import Any
 
@@ -154,4 +154,4 @@ def _positions(results: Results, stream: str, rows: Any) -> list[Any]:
 
 
 def _short(value: float) -> float | None:
-    return float(f"{value:.3g}") if np.isfinite(value) else None
+    return float(f"{value:.3g}") if isfinite(value) else None

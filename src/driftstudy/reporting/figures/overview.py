@@ -67,7 +67,7 @@ def differences(results: Results, entry: FigureEntry) -> Drawing:
     found = [comparison for comparison in settings(results, metric) if len(comparison.means) > 1]
     if not found:
         raise NothingToDrawError(f"fewer than two methods have a {metric.title}")
-    panels = [(capitalised(place(results, comparison)), _rows(results, comparison, metric)) for comparison in found]
+    panels = [(place(results, comparison), _rows(results, comparison, metric)) for comparison in found]
     shown = min(len(panels), 2 * max(MOST_ROWS // max(len(rows) for _, rows in panels), 1))
     caption = _caption(metric, found)
     if shown < len(panels):
@@ -169,7 +169,7 @@ def _draw_panels(panels: list[tuple[str, list[Row]]], metric: Metric) -> Figure:
     lines = math.ceil(len(panels) / columns)
     width = PAGE if columns > 1 else 0.75 * PAGE
     figure = Figure(figsize=(width, 0.4 + lines * (0.4 + ROW_HEIGHT * tallest)))
-    grid = figure.subplots(lines, columns, squeeze=False).ravel()
+    grid = figure.subplots(lines, columns, squeeze=False, gridspec_kw={"wspace": 0.1}).ravel()
     ends = _extent([row for _, rows in panels for row in rows])
     for axes, (title, rows) in zip(grid, panels, strict=False):
         _draw_rows(axes, rows, ends, with_intervals=columns == 1)

@@ -69,7 +69,7 @@ function pinNames(table) {
 function showWinner(table) {
   const headings = all("th", table);
   const wins = headings.map(() => 0);
-  for (const cell of all(".best", table)) wins[cell.cellIndex] += 1;
+  for (const cell of all(".best:not(.text)", table)) wins[cell.cellIndex] += 1;
   const winner = headings[wins.indexOf(Math.max(...wins))].getBoundingClientRect();
   const box = table.parentElement;
   if (Math.max(...wins) > 0) box.scrollLeft = winner.right - box.getBoundingClientRect().left - box.clientWidth;
