@@ -54,6 +54,24 @@ def test_standings_draw_the_comparisons_own_differences_and_intervals():
     assert leader.get_color() == dp.get_color() != osnn.get_color()
 
 
+def test_a_difference_that_was_not_tested_has_no_interval_and_is_not_called_close():
+    results = made_results([{"stream": "s", "method": m, "score": score} for m, score in [("dp", 70), ("osnn", 72)]])
+    drawing = overview.differences(results, FigureEntry(name="d", kind="differences"))
+    (panel,) = drawing.plot["shown"]
+    rows = [(row["title"], row["standing"], row["difference_text"], row["interval"]) for row in panel["rows"]]
+    assert rows == [("osnn", "leader", "leader", []), ("dp", "untested", "-2.00", [])]
+    assert drawing.caption.endswith("No difference could be tested.")
+
+
+def test_where_lower_is_better_the_others_lie_above_the_leader():
+    results = study()
+    results.scores["log_loss"] = (100 - results.scores["accuracy"]) / 100
+    (panel,) = overview.differences(results, FigureEntry(name="d", kind="differences", metric="log_loss")).plot["shown"]
+    leader, _, last = panel["rows"]
+    assert (leader["title"], last["title"], last["difference_text"]) == ("relay", "osnn", "+0.100")
+    assert panel["zero"] == leader["difference"] < last["interval"][0] < last["difference"] < last["interval"][1]
+
+
 def test_only_labellings_on_one_scale_are_joined_by_a_line():
     results = study(["uniform:0.2", "initial:400", "nonuniform:0.1", "uniform:0.05"])
     above, below = overview.availability(results, FigureEntry(name="a", kind="availability")).figure.axes

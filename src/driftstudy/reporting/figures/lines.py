@@ -105,7 +105,8 @@ def _plot_settings(axes: Axes, scores: pd.DataFrame, style: dict[str, Any]) -> A
         shade = {"color": style["color"], "alpha": 2 * BAND_OPACITY, "linewidth": 5}
         axes.vlines(list(scores.index), scores["min"], scores["max"], **shade)
         axes.set_xmargin(0.2)
-        return axes.plot(list(scores.index), scores["mean"], **style | {"linestyle": ""})[0]
+        points: Any = style | {"linestyle": ""}
+        return axes.plot(list(scores.index), scores["mean"], **points)[0]
     scores = scores.set_axis(numbers).sort_index()
     axes.fill_between(scores.index, scores["min"], scores["max"], color=style["color"], alpha=BAND_OPACITY, linewidth=0)
     return axes.plot(scores["mean"], **style)[0]

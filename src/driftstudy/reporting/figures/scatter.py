@@ -24,21 +24,22 @@ MOST_PANELS = 3  # Methods beside the truth.
 SNAPSHOTS, SNAPSHOTS_ABREAST = 6, 3
 CLEAR_MOVE = 3  # In standard errors. A class whose mean moves less gets no arrow.
 ARROW_LENGTH = 0.2  # As a share of the panel.
-
-
-DPI, FRAME_MILLISECONDS = 110, 200
+GIF_DPI, FRAME_MILLISECONDS = 110, 200
 
 
 @dataclass(frozen=True)
 class Animation:
-    """`show` sets the `moving` artists to a step."""
+    """`show` sets the `moving` artists to a step.
+
+    Only those are redrawn. Matplotlib's own writer draws the whole figure for each frame, and is nine times slower.
+    """
 
     show: Callable[[int], None]
     steps: Sequence[int]
     moving: Sequence[Artist]
 
     def save(self, figure: Figure, path: Path) -> None:
-        figure.set_dpi(DPI)
+        figure.set_dpi(GIF_DPI)
         canvas = FigureCanvasAgg(figure)
         for artist in self.moving:
             artist.set_animated(True)
