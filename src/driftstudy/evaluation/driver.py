@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.core import event
+from numba.core import entrypoints, event
 
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.errors import Declined, LearnerError
@@ -26,6 +26,7 @@ class Stopwatch(event.Listener):
         self.seconds, self._pauses = 0.0, 1
 
     def listening(self) -> AbstractContextManager[Any]:
+        entrypoints.init_all()  # numba would search every package for plug-ins in the first compiled call.
         return event.install_listener("numba:compiler_lock", self)
 
     @contextmanager

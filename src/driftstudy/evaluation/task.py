@@ -24,6 +24,10 @@ from driftstudy.streams.preprocessing import Preparation
 from driftstudy.streams.regions import find_regions
 from driftstudy.streams.stream import Stream
 
+# A process's first run of a compiled learner spends up to 0.1 s on working out types, so a short one is timed again.
+_RETIMED_BELOW = 0.3
+_used: set[type] = set()
+
 
 @dataclass(frozen=True, eq=False)
 class Task:
@@ -89,6 +93,8 @@ class Task:
         except Declined as reason:
             nothing = np.empty(0, dtype=np.int16)
             return Run(nothing, nothing, nothing, declined=str(reason) or "no reason given")
+        if _is_first_use(learner, params) and run.seconds < _RETIMED_BELOW:
+            run.seconds = self.run(name, target, params, None, probabilities, threads).seconds
         run.add_caveat(self.preparation.caveat)
         return replace(run, model_bytes=_pickled_size(learner))
 
@@ -123,6 +129,16 @@ def guarded(name: str, learner_class: Any, where: str, threads: int = 1) -> Iter
     except (Exception, SystemExit) as error:
         cause = str(error) if isinstance(error, LearnerError) else f"{type(error).__name__}: {error}"
         raise LearnerError(f"The learner {name!r} failed {where}: {cause}") from error
+
+
+def _is_first_use(learner: Learner, params: Mapping[str, Any]) -> bool:
+    """Only of our own learners around none of the user's code, which a second run might not leave as it was."""
+    kind = type(learner)
+    is_ours = kind.__module__.startswith("driftstudy.methods") and ".adapters" not in kind.__module__
+    if kind in _used or not is_ours or not {"model", "detector"}.isdisjoint(params):
+        return False
+    _used.add(kind)
+    return True
 
 
 def _pickled_size(learner: Learner) -> int | None:
