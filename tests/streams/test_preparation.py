@@ -167,7 +167,7 @@ def test_each_replicate_is_stored_with_its_own_facts(tmp_path):
         np.testing.assert_equal(vars(load_replicate(tmp_path / "s.npz", replicate)), vars(stream))
 
 
-@pytest.mark.filterwarnings("ignore::driftstudy.streams.io.features.DataWarning")
+@pytest.mark.filterwarnings("ignore::driftstudy.base.errors.DataWarning")
 def test_under_robust_scaling_one_wild_value_costs_osnn_little():
     rng = np.random.default_rng(0)
     y, X = rng.integers(2, size=3000), rng.normal(size=(3000, 3))

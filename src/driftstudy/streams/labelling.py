@@ -239,10 +239,21 @@ def step_bounds(stream: Stream, labelling: Labelling, batch: Span | None) -> tup
             dates_for(stream, span)
     if KINDS[labelling.kind].amount == "ROWS":
         initial_rows = int(labelling.amount or _first_batch(stream, batch))
-    if not (stream.y[max(initial_rows, stream.score_from) :] != UNLABELLED).any():
+    first_scored = max(initial_rows, stream.score_from)
+    if not (stream.y[first_scored:] != UNLABELLED).any():
         raise UserError(
             f"The stream {stream.name!r} ({len(stream):,} rows) has no labelled row to score after its first "
-            f"{max(initial_rows, stream.score_from):,}. Use fewer initial rows or a lower score_from."
+            f"{first_scored:,}. Use fewer initial rows or a lower score_from."
+        )
+    if stream.score_until is not None and not (stream.y[first_scored : stream.score_until + 1] != UNLABELLED).any():
+        cause = "Raise `score_until`."
+        if stream.too_young:
+            cause = (
+                f"Its last {stream.too_young:,} rows are too young for every class's label to have come. "
+                "Use a longer log, or set `score_until: end` to score them all the same."
+            )
+        raise UserError(
+            f"The stream {stream.name!r} has no labelled row to score from row {first_scored:,} on. {cause}"
         )
     starts = step_starts(stream, batch or initial_rows or 1, initial_rows)
     if initial_rows:
