@@ -1,5 +1,7 @@
 """A small simulated log of orders, of which a few are refunded. Refunds are known after a day, the rest after three."""
 
+import zlib
+
 import numpy as np
 import pandas as pd
 
@@ -23,3 +25,39 @@ def orders(rows=1500, days=15, seed=0):
             "outcome": np.where(refunded, "refund", "kept"),
         }
     )
+
+
+class Diary:
+    """A learner that records every call that teaches it. Its answers depend on all of them, and on their order."""
+
+    def __init__(self):
+        self.calls, self.digest = [], 0
+
+    def predict(self, X):
+        return self.predict_proba(X).argmax(axis=1)
+
+    def predict_proba(self, X):
+        second = (np.sin(X.sum(axis=1) + self.digest) + 1) / 2
+        return np.column_stack([1 - second, second])
+
+    def learn(self, X, y):
+        self._note(X, ("learn", len(X), y.tolist()))
+
+    def reveal(self, X, y, rows):
+        self._note(X, ("reveal", rows.tolist(), y.tolist()))
+
+    def _note(self, X, call):
+        self.calls.append(call)
+        self.digest = zlib.crc32(repr(call).encode() + X.round(9).tobytes(), self.digest)
+
+    @property
+    def told(self):
+        """The labels that each row has been given."""
+        labels, seen = {}, 0
+        for kind, rows, y in self.calls:
+            if kind == "learn":
+                rows, seen = range(seen, seen + rows), seen + rows
+            for row, label in zip(rows, y, strict=True):
+                if label >= 0:
+                    labels.setdefault(row, []).append(label)
+        return labels

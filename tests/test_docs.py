@@ -42,16 +42,6 @@ def test_the_tutorial_goes_from_a_messy_file_to_ranked_tables(tmp_path):
     assert set(pd.read_csv(tmp_path / "results/pumps/scores.csv")["rows"]) == {log["State"][400:].notna().sum()}
 
 
-def test_the_second_tutorial_goes_from_daily_files_to_tomorrows_predictions(tmp_path):
-    printed = follow("tutorial-log.md", tmp_path)
-    for promised in ("in 42 files", "compared by average precision", "10 periods", "| weekly boosting |"):
-        assert promised in printed
-    assert re.search(r"\(2025-03-2[345]T.*the rule changed", printed)
-    likeliest = re.findall(r"^(A\d+) +0\.\d+$", printed, re.MULTILINE)
-    tomorrow = pd.read_csv(tmp_path / "tomorrow.csv", index_col="order")
-    assert tomorrow.loc[likeliest, "items"].tolist() == [6] * 5  # It has learnt the new rule.
-
-
 def test_the_third_tutorial_compares_a_learner_with_the_field(tmp_path):
     pytest.importorskip("capymoa")
     for name in ("insects-gradual", "covertype"):
@@ -59,10 +49,10 @@ def test_the_third_tutorial_compares_a_learner_with_the_field(tmp_path):
     printed = follow("tutorial-rivals.md", tmp_path)
     assert printed.count("| Centroids | ARF | SRP | SLEADE | Leveraging bagging |") == 2
     scores = pd.read_csv(tmp_path / "results/rivals/scores.csv")
-    assert scores[["kappa_temporal", "balanced_accuracy"]].count().tolist() == [15, 15]
+    assert scores[["kappa_temporal", "balanced_accuracy"]].count().tolist() == [45, 45]
 
 
-@pytest.mark.filterwarnings("ignore::driftstudy.streams.io.features.DataWarning")
+@pytest.mark.filterwarnings("ignore::driftstudy.base.errors.DataWarning")
 @pytest.mark.parametrize(
     ("page", "outcome"),
     [

@@ -12,6 +12,8 @@ from typing import Any
 from driftstudy.base.errors import UserError, unknown
 from driftstudy.base.files import short_path
 
+MODULE_PREFIX = "driftstudy_user_"
+
 
 def locate(target: str, folder: Path) -> str:
     """The same target, with a file's path taken as relative to `folder`."""
@@ -50,13 +52,14 @@ def load_object(target: str) -> Any:
 def _import_file(path: Path) -> ModuleType:
     # Compiled from the text itself: Python's bytecode cache misses an edit of equal size within one second.
     source = path.read_bytes()
-    name = f"driftstudy_user_{hashlib.sha256(bytes(path) + source).hexdigest()[:12]}"
+    name = f"{MODULE_PREFIX}{hashlib.sha256(bytes(path) + source).hexdigest()[:12]}"
     if name not in sys.modules:
         if str(path.parent) not in sys.path:
             sys.path.append(str(path.parent))  # The file may import its neighbours.
         spec = importlib.util.spec_from_file_location(name, path)
         assert spec is not None
         sys.modules[name] = module = importlib.util.module_from_spec(spec)
+        vars(module)["__source__"] = source  # A saved model holds the text that ran, whatever the file then says.
         try:
             exec(compile(source, str(path), "exec"), vars(module))
         except BaseException:

@@ -7,7 +7,7 @@ import traceback
 import typer
 
 from driftstudy.base.errors import LearnerError, UserError, plain_warnings
-from driftstudy.cli import data, drift, learners, ranks, scores, stored, studies
+from driftstudy.cli import data, drift, learners, models, ranks, scores, stored, studies
 
 app = typer.Typer(
     help="Compare classifiers on drifting data streams whose labels are scarce, late or gone.",
@@ -21,8 +21,11 @@ app.command()(scores.evaluate)
 app.command()(data.inspect)
 app.command()(drift.drift)
 app.command()(ranks.rank)
+app.command()(models.train)
+app.command()(models.predict)
+app.command()(models.update)
 app.command("list")(learners.list_all)
-app.command()(studies.init)
+app.command()(data.init)
 app.command()(learners.check)
 app.command()(studies.verify)
 app.command()(stored.predictions)

@@ -1,120 +1,166 @@
-"""The rows that wait for their labels, in bounded memory."""
+"""The rows that a model keeps for the sake of their labels: those that wait for one, and some that may be corrected."""
 
-import math
-import warnings
-from collections import OrderedDict
-from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
-from driftstudy.base.errors import UserError
-from driftstudy.streams.io.features import DataWarning
+from driftstudy.streams.clock import Clock, Tellings, Timing
+
+USUAL_LIMIT = 100_000
+SLACK = 1.25  # Old rows go once there are this many times too many, so that most steps move none.
+_WIDEST_KEPT_IN_FULL = 50  # Of rows with more columns than this, fewer are kept for corrections.
 
 
-@dataclass(slots=True)
-class Waiting:
-    """A row as the learner saw it. A `label` that is known already is held until it has arrived and is mature.
+class Records:
+    """Arrays of one length, which grow at the end without being copied each time."""
 
-    Attributes:
-        arrival: On the model's clock: a time, or without a time column a row number.
-        mature: Likewise if the maturity is a duration, and otherwise a row number.
-    """
-
-    key: Hashable
-    row: int
-    prepared: Array
-    codes: Array
-    label: int = UNLABELLED
-    arrival: float = -math.inf
-    mature: float = -math.inf
-
-
-class Pending:
-    """Keeps the latest `limit` rows that wait, and the keys of as many that have had their label."""
-
-    def __init__(self, limit: int) -> None:
-        self.limit, self.forgotten = limit, 0
-        self._waiting: OrderedDict[int, Waiting] = OrderedDict()
-        self._rows_of: dict[Hashable, set[int]] = {}
-        self._held: set[int] = set()
-        self._answered: OrderedDict[Hashable, int] = OrderedDict()
+    def __init__(self, **arrays: Array) -> None:
+        self._arrays, self._size = arrays, len(next(iter(arrays.values())))
 
     def __len__(self) -> int:
-        return len(self._waiting)
+        return self._size
 
-    def add(self, waiting: Iterable[Waiting], answered: Iterable[tuple[Hashable, int]]) -> None:
-        for key, label in answered:
-            self._note_answer(key, label)
-        lost = 0
-        for entry in waiting:
-            self._waiting[entry.row] = entry
-            self._rows_of.setdefault(entry.key, set()).add(entry.row)
-            self.hold(entry, entry.label, entry.arrival)
-            if len(self._waiting) > self.limit:
-                lost += self._remove(next(iter(self._waiting))).label != UNLABELLED
-                self.forgotten += 1
-        if lost:
-            _warn(f"{lost:,} label(s) were forgotten before they were due. Raise `pending`, which is {self.limit:,}.")
+    def __getitem__(self, name: str) -> Array:
+        return self._arrays[name][: self._size]
 
-    def match(self, labels: Iterable[tuple[Hashable, int]]) -> list[tuple[Waiting, int]]:
-        """The waiting row of each label. It changes nothing, and passes over a label that was given before."""
-        matched: dict[int, int] = {}
-        unknown, corrected = [], []
-        for key, label in labels:
-            if len(rows := self._rows_of.get(key, set())) > 1:
-                raise UserError(
-                    f"{len(rows):,} rows that wait for a label have the index {key!r}. Give every row an index of its "
-                    "own, or name a column of identifiers as `index` in `train`."
-                )
-            if rows and matched.setdefault(min(rows), label) != label:
-                raise UserError(f"The row {key!r} is given two different labels. Keep one.")
-            if not rows and key not in self._answered:
-                unknown.append(key)
-            elif not rows and self._answered[key] != label:
-                corrected.append(key)
-        if unknown and not self.forgotten:
-            raise UserError(
-                f"{len(unknown):,} label(s) are for rows that the model has not seen, such as {unknown[0]!r}. "
-                "Give rows to `learn` before their labels to `reveal`, on the same index."
-            )
-        if unknown:
-            _warn(
-                f"Left out {len(unknown):,} label(s), such as that of {unknown[0]!r}, whose rows were never seen or "
-                f"are forgotten. The model remembers {self.limit:,}; `pending` in `train` sets that."
-            )
-        if corrected:
-            _warn(
-                f"Left out {len(corrected):,} label(s), such as that of {corrected[0]!r}, that differ from one learnt."
-            )
-        return [(self._waiting[row], label) for row, label in matched.items()]
+    def append(self, count: int, **values: Any) -> None:
+        size = self._size + count
+        for name, array in self._arrays.items():
+            if size > len(array):
+                self._arrays[name] = np.empty((int(size * SLACK), *array.shape[1:]), array.dtype)
+                self._arrays[name][: self._size] = array[: self._size]
+            self._arrays[name][self._size : size] = values[name]
+        self._size = size
 
-    def hold(self, entry: Waiting, label: int, arrival: float) -> None:
-        entry.label, entry.arrival = label, arrival
-        if label != UNLABELLED and arrival < math.inf:
-            self._held.add(entry.row)
+    def keep(self, mask: Array) -> None:
+        self._arrays = {name: self[name][mask] for name in self._arrays}
+        self._size = int(mask.sum())
 
-    def held(self) -> list[Waiting]:
-        return [self._waiting[row] for row in self._held]
-
-    def settle(self, entry: Waiting, label: int) -> None:
-        self._remove(entry.row)
-        self._note_answer(entry.key, label)
-
-    def _remove(self, row: int) -> Waiting:
-        entry = self._waiting.pop(row)
-        self._held.discard(row)
-        self._rows_of[entry.key].remove(row)
-        if not self._rows_of[entry.key]:
-            del self._rows_of[entry.key]
-        return entry
-
-    def _note_answer(self, key: Hashable, label: int) -> None:
-        self._answered[key] = label
-        self._answered.move_to_end(key)
-        if len(self._answered) > self.limit:
-            self._answered.popitem(last=False)
-            self.forgotten += 1
+    def state(self) -> dict[str, Array]:
+        return {name: self[name] for name in self._arrays}
 
 
-def _warn(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=4)
+@dataclass
+class Pending:
+    """Rows as the learner saw them, in order. A *place* is a position in `kept`.
+
+    Attributes:
+        limit: The most rows that wait with no label in sight. One whose label is only held back is never forgotten.
+        kept: For each row: its number, `X`, `codes` and `time`; the real `label` as far as it is known, and its
+            `arrival`; the label that the learner was `told`; and whether it is `withheld` or `forgotten`.
+    """
+
+    limit: int
+    timing: Timing
+    kept: Records
+
+    @classmethod
+    def empty(cls, limit: int, timing: Timing, n_features: int, n_codes: int) -> Self:
+        kept = Records(
+            X=np.empty((0, n_features)),
+            codes=np.empty((0, n_codes), dtype=np.int64),
+            **{name: np.empty(0, dtype=np.int64) for name in ("row", "label", "told")},
+            **{name: np.empty(0) for name in ("time", "arrival")},
+            **{name: np.empty(0, dtype=bool) for name in ("withheld", "forgotten")},
+        )
+        return cls(limit, timing, kept)
+
+    def state(self) -> dict[str, Any]:
+        timing = {"mature": self.timing.mature, "otherwise": self.timing.otherwise}
+        return {"limit": self.limit, **timing, "kept": self.kept.state()}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        timing = Timing(mature=state["mature"], otherwise=state["otherwise"] and tuple(state["otherwise"]))
+        return cls(state["limit"], timing, Records(**state["kept"]))
+
+    def __len__(self) -> int:
+        return int(self._waiting().sum())
+
+    def add(
+        self, rows: Array, X: Array, codes: Array, times: Array, y: Array, arrivals: Array, withheld: Array
+    ) -> Array:
+        """Takes in a step's rows, and returns their places. They stay in place until the next step."""
+        self._drop_oldest()
+        known = {"row": rows, "X": X, "codes": codes, "time": times, "label": y, "arrival": arrivals}
+        self.kept.append(len(rows), **known, told=UNLABELLED, withheld=withheld, forgotten=False)
+        return np.arange(len(self.kept) - len(rows), len(self.kept))
+
+    def places(self, rows: Array) -> Array:
+        """Where these rows are kept, or -1."""
+        if not len(self.kept):
+            return np.full(len(rows), -1)
+        places = np.searchsorted(self.kept["row"], rows).clip(max=len(self.kept) - 1)
+        return np.where((self.kept["row"][places] == rows) & ~self.kept["forgotten"][places], places, -1)
+
+    def weigh(self, places: Array, y: Array, arrivals: Array, timed: Array, had: Array) -> tuple[Array, Array, Array]:
+        """Masks of the labels that are news, of those that were corrected since, and of those that contradict.
+
+        A label that its row has `had` is an old one sent again, unless it is `timed` later than the present one.
+        """
+        news, outdated, conflicting = np.zeros((3, len(y)), dtype=bool)
+        found = np.flatnonzero(places >= 0)
+        present, came = self.kept["label"][places[found]], self.kept["arrival"][places[found]]
+        same, later = y[found] == present, timed[found] & (arrivals[found] > came) & np.isfinite(came)
+        news[found] = np.where(same, arrivals[found] < came, ~had[found] | later)
+        outdated[found] = ~same & ~news[found] & ~timed[found] & ~np.isin(places[found], places[found][same])
+        # Of several for one row, the last to arrive counts.
+        order = np.flatnonzero(news)
+        order = order[np.lexsort((arrivals[order], places[order]))]
+        earlier, following = order[:-1], order[1:]
+        one_row = places[earlier] == places[following]
+        tied = one_row & (arrivals[earlier] == arrivals[following]) & (y[earlier] != y[following])
+        conflicting[order] = np.isin(places[order], places[earlier[tied]])
+        news[earlier[one_row]] = False
+        return news & ~conflicting, outdated & ~np.isin(places, places[news]), conflicting
+
+    def due(self, clock: Clock, among: Array | None = None) -> Tellings:
+        """What the clock says to tell now, of the rows at the places `among` or of all. It changes nothing."""
+        kept = self.kept
+        expecting = self._expecting()
+        places = np.flatnonzero(expecting) if among is None else among[expecting[among]]
+        rows, y, told, arrivals = (kept[name][places] for name in ("row", "label", "told", "arrival"))
+        so_far = np.array([0, clock.rows])
+        at, assumed, _ = self.timing.plan(
+            clock, so_far, rows, kept["time"][places], y, clock.row_by(arrivals), arrivals
+        )
+        labels = y if assumed is None else assumed
+        found = Tellings(rows, labels, at, told).take((at < clock.rows) & ((told == UNLABELLED) | (labels == y)))
+        return found.take(np.argsort(found.at, kind="stable")) if among is None else found
+
+    def settle(self, told: Tellings) -> None:
+        self.kept["told"][self.places(told.rows)] = told.labels
+
+    def release(self) -> Array:
+        """Lets the labels that were withheld be told, and returns their places."""
+        places = np.flatnonzero(self.kept["withheld"])
+        self.kept["withheld"][places] = False
+        return places
+
+    def forget_beyond_limit(self) -> None:
+        unpromising = self._waiting() & ~self._expecting()
+        if (excess := int(unpromising.sum()) - self.limit) > 0:
+            self.kept["forgotten"][np.flatnonzero(unpromising)[:excess]] = True
+
+    def _waiting(self) -> Array:
+        waiting: Array = (self.kept["told"] == UNLABELLED) & ~self.kept["forgotten"]
+        return waiting
+
+    def _expecting(self) -> Array:
+        """A mask of the rows that time alone will bring a label or a correction."""
+        kept = self.kept
+        coming = (kept["label"] != UNLABELLED) & (kept["label"] != kept["told"]) & (kept["arrival"] < np.inf)
+        if self.timing.otherwise:
+            coming |= kept["told"] == UNLABELLED
+        expecting: Array = coming & ~(kept["withheld"] | kept["forgotten"])
+        return expecting
+
+    def _drop_oldest(self) -> None:
+        most = int(max(self.limit, USUAL_LIMIT) * min(1, _WIDEST_KEPT_IN_FULL / max(self.kept["X"].shape[1], 1)))
+        if len(self.kept) > SLACK * most:
+            needed = self._waiting() | self._expecting()
+            if len(self.kept) - needed.sum() > SLACK * most:
+                needed[np.flatnonzero(~needed)[-most:]] = True
+                self.kept.keep(needed)

@@ -8,27 +8,36 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftstudy.base.arrays import UNLABELLED
-from driftstudy.base.errors import Declined, UserError
+from driftstudy.base.arrays import UNLABELLED, Array
+from driftstudy.base.errors import DataWarning, Declined, UserError
 from driftstudy.base.seeds import USER_DATA, Seeds
+from driftstudy.base.validation import validated
+from driftstudy.evaluation.decisions import Decider
 from driftstudy.evaluation.driver import run_learner
 from driftstudy.evaluation.task import Task, guarded
 from driftstudy.methods.learner import whole
 from driftstudy.methods.loading import check_method, is_method, load_class
-from driftstudy.model.clock import Clock
-from driftstudy.model.handover import OpenStep
+from driftstudy.methods.logged import logged_columns
+from driftstudy.model.guards import LabelFlow, Pace, one_sided_note
 from driftstudy.model.live import Model
-from driftstudy.model.pending import Pending
-from driftstudy.model.samples import Samples
-from driftstudy.streams.io.dataset import interpret, read_table
-from driftstudy.streams.io.features import DataWarning, encode
-from driftstudy.streams.io.further import FurtherReader, Rows, row_index
-from driftstudy.streams.labelling import NEVER, Labelling, Schedule, make_schedule
+from driftstudy.model.pending import USUAL_LIMIT, Pending
+from driftstudy.model.register import Register, marks_of
+from driftstudy.model.samples import Journal, Samples
+from driftstudy.model.steps import LiveRun, NewLabels, NewRows
+from driftstudy.streams.clock import Clock, Timing
+from driftstudy.streams.io.schema import FittedSchema
+from driftstudy.streams.labelling import Labelling, Schedule, step_bounds
 from driftstudy.streams.loading import configure
 from driftstudy.streams.preprocessing import Preparation
 from driftstudy.streams.stream import Stream
-from driftstudy.study.evaluate import method_specs
+from driftstudy.study.evaluate import method_specs, with_logged
+from driftstudy.study.schema.common import Decide, Keys
 from driftstudy.study.schema.streams import reading_keys
+from driftstudy.study.specs import MethodSpec
+
+
+class _Rule(Keys):
+    decide: Decide
 
 
 def train(
@@ -37,9 +46,9 @@ def train(
     *,
     params: Mapping[str, Any] | None = None,
     labels: str = "given",
+    decide: str | float = "own",
     seed: int = 1,
-    index: str | None = None,
-    pending: int = 100_000,
+    pending: int = USUAL_LIMIT,
     **options: Any,
 ) -> Model:
     """A model that stands where the first replicate of a study with the same keys stands at the end of `history`.
@@ -49,46 +58,38 @@ def train(
         method: A built-in name, "file.py:Class", "module:Class", a class, an object, or a function that makes one.
         params: The method's parameters.
         labels: "given" or "initial:ROWS". With "+mature:N", later labels are held until that age too.
-        index: A column that identifies rows, in place of a frame's index or a file's row numbers.
-        pending: The most rows to remember while they wait for their labels.
-        options: A study file's keys for a stream, such as `target`, `time`, `arrival`, `scaling` and `batch`.
+        decide: How probabilities become classes: "own", "balanced", "alerts:SHARE", "cost", or a threshold.
+        pending: The most rows to remember while they wait with no label in sight.
+        options: A study file's keys for a stream, such as `target`, `time`, `index`, `otherwise` and `batch`.
+
+    >>> history = pd.DataFrame({"load": [0.2, 0.9] * 50, "state": ["ok", "fault"] * 50})
+    >>> train(history, "htnb", target="state").predict({"load": 0.9}).tolist()
+    ['fault']
     """
     if not is_method(method):
         raise UserError("A model has one method. Give its name, such as 'renewal_forest', or its class.")
     (spec,), labelling = method_specs([method], params or {}), _live_labelling(labels)
     check_method(spec.target, spec.params)
-    seeds, waiting = Seeds(whole("seed", seed, 0, 2**63), USER_DATA, 0), Pending(whole("pending", pending, 1, 10**9))
-    stream, reader, row_ids, index, target = _read(history, index, options)
-    run_seed, start = seeds.labelling(labelling.seed_name), Clock(labelling.mature)
-    schedule = _schedule(stream, labelling, run_seed)
-    times = start.times_of(stream.times, len(stream))
-    clock, maturities = start.after(times), start.maturities(times)
-    arrivals = np.full(len(stream), -np.inf) if stream.arrival_times is None else stream.arrival_times
-    # A label that the history dates after its own last row is held, or the model would know the future.
-    offered = np.where(np.arange(len(stream)) < (schedule.initial_rows or len(stream)), stream.y, UNLABELLED)
-    # So are the last step's late ones, since a study hands them over together with those due before the next row.
-    last = schedule.bounds[-2]
-    waits = (np.arange(len(stream)) < last) & (schedule.reveal_at >= last)
-    learnt = np.where(clock.has_reached(arrivals, maturities) & ~waits, offered, UNLABELLED)
-    clock = replace(clock, step=times[last:])
-    stays_open = last >= schedule.initial_rows and (learnt != offered)[last:].any()
-    replayed = last if stays_open else len(stream)
-    reveal_at = np.where((learnt == UNLABELLED) | (np.arange(len(stream)) >= replayed), NEVER, schedule.reveal_at)
+    rule, limit = validated(_Rule, {"decide": decide}, "train").decide, whole("pending", pending, 1, 10**9)
+    run_seed = Seeds(whole("seed", seed, 0, 2**63), USER_DATA, 0).labelling(labelling.seed_name)
+    schema, stream, pace = _read(history, with_logged(options, logged_columns([(spec.target, spec.params)])))
+    bounds, initial_rows = _steps(stream, labelling)
+    flow, offered = _offered_labels(stream, schema, initial_rows)
+    timing = Timing(mature=labelling.mature, otherwise=stream.otherwise)
+    schedule = _schedule_before_last_step(stream, offered, timing, bounds, initial_rows)
     preparation = Preparation(stream)
-    X = preparation.replay(
-        stream, schedule.bounds, replace(schedule, reveal_at=reveal_at).tellings(stream.y), schedule.initial_rows
-    )
-    schedule = replace(schedule, bounds=schedule.bounds[schedule.bounds <= replayed], reveal_at=reveal_at[:replayed])
+    X = preparation.replay(stream, bounds, schedule.tellings(offered.y[: bounds[-2]]), initial_rows)
+    pending_rows = Pending.empty(limit, timing, X.shape[1], len(stream.large_categories))
     task = Task(stream, labels, X, schedule, run_seed, preparation)
-    learner = _replayed(task, spec.name, spec.target, spec.params)
-    samples = Samples(replace(stream, y=learnt))
-    model = Model(spec.name, stream.classes, target, index, learner, reader, preparation, clock, waiting, samples)
-    codes = np.empty((len(stream), 0), dtype=np.int64) if stream.codes is None else stream.codes
-    rows = Rows(row_ids, np.asarray(stream.file_rows), stream.X, codes, offered, times, arrivals, {})
-    model._remember(rows, 0, X, learnt, arrivals, maturities)
-    if stays_open:
-        model._open = OpenStep(last, X[last:], codes[last:], learnt[last:])
-    return model
+    run = _replayed(task, spec, rule, offered, pending_rows, arrivals_given=schema.arrival is not None)
+    for caveat in filter(None, [str(getattr(run.learner, "caveat", None) or ""), preparation.caveat]):
+        warnings.warn(f"{spec.name}: {caveat}.", DataWarning, stacklevel=2)
+    indexed = schema.index is not None
+    marks = marks_of(_ids(history, stream), stream.X, _codes(stream), stream.times, indexed)
+    register = Register.like(marks.contents, indexed, stream.times is not None)
+    register.add(marks, np.arange(len(stream)), _times(stream), offered.y)
+    register.forget_oldest(at_least=len(pending_rows.kept))
+    return Model(schema, run, register, pace, flow)
 
 
 def _live_labelling(labels: str) -> Labelling:
@@ -101,48 +102,139 @@ def _live_labelling(labels: str) -> Labelling:
     return labelling
 
 
-def _read(
-    history: Any, index: str | None, options: dict[str, Any]
-) -> tuple[Stream, FurtherReader, pd.Index, str | None, str]:
-    """Also what identifies each row, and the names of the identifying column and of the label's."""
+def _read(history: Any, options: dict[str, Any]) -> tuple[FittedSchema, Stream, Pace | None]:
+    """A mistyped year would set the model's clock for good, so such rows are left out."""
     keys, common = reading_keys("train", options)
     if common.get("scaling") == "range":
         raise UserError("`scaling: range` needs the rows that are still to come. Use robust, standard or none.")
-    table = read_table(history, **keys)
-    row_ids = history.index if isinstance(history, pd.DataFrame) else pd.RangeIndex(len(table.lines))
-    if (index := keys.get("label_key") if index is None else index) is not None:
-        column = table.find(index, "index")
-        row_ids, index = row_index(table, column), table.names[column]
-        if "time" not in keys or table.find(keys["time"], "time") != column:
-            keys["ignore"] = [*keys.get("ignore", ()), index]
-    if isinstance(missing := keys.get("missing"), dict):
-        keys["missing"] = {table.names[table.find(column, "`missing`")]: own for column, own in missing.items()}
-    dataset = interpret(table, **keys)
-    reader = FurtherReader(dataset, keys, index)
-    return configure(encode(dataset, "history"), **common), reader, row_ids, index, dataset.target
+    schema, stream = FittedSchema.fit(history, name="history", **keys)
+    schema.require_distinct_names()
+    stream = configure(stream, **common)
+    if stream.times is None:
+        return schema, stream, None
+    pace = Pace.of(stream.times, stream.dated)
+    plausible = pace.plausible_history(stream.times)
+    if plausible < len(stream):
+        note = pace.ahead_note(_ids(history, stream)[plausible:], stream.times[plausible:])
+        warnings.warn(note, DataWarning, stacklevel=3)
+        stream = stream.head(plausible)
+    return schema, stream, pace
 
 
-def _schedule(stream: Stream, labelling: Labelling, seed: int) -> Schedule:
+def _ids(history: Any, stream: Stream) -> pd.Index:
+    if stream.ids is not None:
+        return pd.Index(stream.ids)
+    positions = np.asarray(stream.file_rows)
+    return history.index[positions] if isinstance(history, pd.DataFrame) else pd.Index(positions)
+
+
+def _steps(stream: Stream, labelling: Labelling) -> tuple[Array, int]:
     """As a study's, except that no row needs to be left for scoring."""
+    if labelling.kind == "initial" and stream.otherwise:
+        raise UserError("`initial` keeps later labels from the model, and `otherwise` would replace them. Use given.")
     if labelling.kind == "initial" and labelling.amount == len(stream) and not labelling.mature:
-        return Schedule(np.array([0, len(stream)]), np.arange(len(stream)), len(stream))
-    return make_schedule(replace(stream, y=np.zeros_like(stream.y), score_from=0), labelling, seed)
+        return np.array([0, len(stream)]), len(stream)
+    return step_bounds(replace(stream, y=np.zeros_like(stream.y), score_from=0, score_until=None), labelling, None)
 
 
-def _replayed(task: Task, name: str, target: Any, params: Mapping[str, Any]) -> Any:
-    """The learner after the schedule's steps. It only predicts any rows that lie beyond them."""
-    stream, end, times = task.stream, task.schedule.bounds[-1], task.times
+def _offered_labels(stream: Stream, schema: FittedSchema, initial_rows: int) -> tuple[LabelFlow, NewLabels]:
+    """The history's real labels, without assumed ones. If it ends with one class's alone, those are withheld."""
+    y, arrivals, withheld = stream.y.copy(), np.full(len(stream), -np.inf), np.zeros(len(stream), dtype=bool)
+    if stream.arrival_times is not None:
+        if stream.otherwise:
+            y[np.isinf(stream.arrival_times)] = UNLABELLED
+        if schema.arrival is not None:
+            arrivals = stream.arrival_times
+    if initial_rows:
+        y[initial_rows:] = UNLABELLED
+    arrival = np.arange(len(stream)) if stream.arrival is None else np.minimum(stream.arrival, len(stream) - 1)
+    coming = np.zeros(len(stream), dtype=bool) if stream.otherwise else arrivals < np.inf
+    flow, last_run = LabelFlow.of(np.where(coming, y, UNLABELLED), arrival, len(stream.classes))
+    if flow.one_sided:
+        if not any(flow.usual):
+            raise UserError(
+                f"Every label in the history is {stream.classes[y[last_run[0]]]!r}, and the other rows have none, so a "
+                "model would learn that every row is. If no news means another class, say so with `otherwise`."
+            )
+        warnings.warn(one_sided_note(flow, stream.classes), DataWarning, stacklevel=3)
+        withheld[last_run] = True
+    return flow, NewLabels(y, arrivals, withheld)
+
+
+def _schedule_before_last_step(
+    stream: Stream, labels: NewLabels, timing: Timing, bounds: Array, initial_rows: int
+) -> Schedule:
+    """These steps go by the fast path. The live run takes the last itself, as that may have to stay open."""
+    rows, times = np.arange(bounds[-2]), _times(stream)
+    clock, y, arrivals = (
+        Clock(len(stream), times),
+        np.where(labels.withheld, UNLABELLED, labels.y),
+        labels.arrivals[rows],
+    )
+    reveal_at, told, corrected_at = timing.plan(
+        clock, bounds, rows, times[rows], y[rows], clock.row_by(arrivals), arrivals
+    )
+    return Schedule(bounds[:-1], reveal_at, initial_rows, None, told, corrected_at)
+
+
+def _replayed(
+    task: Task, spec: MethodSpec, rule: str | float, labels: NewLabels, pending: Pending, arrivals_given: bool
+) -> LiveRun:
+    """The run at the end of the history."""
+    stream, schedule = task.stream, task.schedule
+    last = int(schedule.bounds[-1])
+    y, told = labels.y[:last], schedule.tellings(labels.y[:last])
     try:
-        with guarded(name, load_class(target), "on the history"):
-            learner = task.learner(target, params)
-            X, y = task.X[:end], stream.y[:end]
-            run = run_learner(learner, X, y, task.schedule, len(stream.classes), times=times, probabilities=False)
-            if end < len(stream):
-                if times is not None and hasattr(learner, "tell_times"):
-                    learner.tell_times(times[end:].copy())
-                learner.predict(task.X[end:].copy())
+        decider = Decider.for_stream(rule, stream)
+        with guarded(spec.name, load_class(spec.target), "on the history"):
+            learner = task.learner(spec.target, spec.params)
+            if rule != "own" and not hasattr(learner, "predict_proba"):
+                raise Declined(f"`decide: {rule}` needs probabilities, and it gives none")
+            run = run_learner(
+                learner, task.X[:last], y, schedule, len(stream.classes), times=task.times, logged=stream.logged
+            )
+        decisions = decider.replay(run, replace(stream.head(last), y=y)) if last else run.predictions
     except Declined as reason:
-        raise UserError(f"The method {name!r} cannot learn from this history: {reason}") from reason
-    for caveat in filter(None, [run.caveat, task.preparation.caveat]):
-        warnings.warn(f"{name}: {caveat}.", DataWarning, stacklevel=3)
-    return learner
+        raise UserError(f"The method {spec.name!r} cannot learn from this history: {reason}") from reason
+
+    journal, scored = Journal.empty(len(stream.classes)), np.arange(schedule.initial_rows, last)
+    if len(scored):
+        recorded = (_part(values, scored) for values in (run.probabilities, stream.times, stream.costs))
+        journal.add(scored, decisions[scored], *recorded)
+        journal.reveal(told.rows, told.labels, schedule.bounds[np.searchsorted(schedule.bounds, told.at, "right")])
+    learnt, codes, times = np.full(len(stream), UNLABELLED), _codes(stream), _times(stream)
+    learnt[told.rows] = told.labels
+    pending.add(np.arange(last), task.X[:last], codes[:last], times[:last], *(values[:last] for values in labels))
+    pending.settle(told)
+    live = LiveRun(
+        method=spec.name,
+        learner=learner,
+        preparation=task.preparation,
+        decider=decider,
+        pending=pending,
+        samples=Samples.of(replace(stream, y=learnt)),
+        journal=journal,
+        dated=stream.dated,
+        arrivals_given=arrivals_given,
+        rows=last,
+        step_times=times[:last],
+    )
+    rest = np.arange(last, len(stream))
+    logged = {name: values[rest] for name, values in stream.logged.items()}
+    step = NewRows(task.X[rest], codes[rest], _part(stream.times, rest), _part(stream.costs, rest), logged)
+    own_labels = NewLabels(*(values[rest] for values in labels))
+    live.end_step(step, own_labels, *live.predict_step(step), scored=last >= schedule.initial_rows)
+    return live
+
+
+def _times(stream: Stream) -> Array:
+    """Without a time column, the clock counts rows."""
+    return np.arange(len(stream), dtype=float) if stream.times is None else stream.times
+
+
+def _codes(stream: Stream) -> Array:
+    return np.empty((len(stream), 0), dtype=np.int64) if stream.codes is None else stream.codes
+
+
+def _part(values: Array | None, rows: Array) -> Array | None:
+    return None if values is None else values[rows]

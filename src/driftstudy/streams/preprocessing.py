@@ -1,6 +1,7 @@
 """From a stream's rows to what a learner sees: scaling and imputation, from earlier rows alone."""
 
 from itertools import pairwise
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,7 +20,22 @@ def to_unit_range(X: Array, low: Array | None = None, high: Array | None = None)
     return (2 * X - (high + low)) / span
 
 
-class Imputation:
+class _Stateful:
+    """Its attributes are numbers, arrays and others of its kind. Saved models hold them by name: rename none."""
+
+    def state(self) -> dict[str, Any]:
+        attributes = vars(self).items()
+        return {name: value.state() if isinstance(value, _Stateful) else value for name, value in attributes}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, _Stateful):
+                value.restore(state[name])
+            else:
+                setattr(self, name, state[name])
+
+
+class Imputation(_Stateful):
     """Fills each gap with the mean of its column's earlier values. Gaps before the first value stay."""
 
     def __init__(self, columns: int) -> None:
@@ -37,7 +53,7 @@ class NoScaling(Imputation):
         return np.nan_to_num(self.fill(rows))
 
 
-class StandardScaling:
+class StandardScaling(_Stateful):
     """Standardises each column by the rows seen so far, and fills its gaps.
 
     The mean and deviation freeze after the initial step, whose rows arrive together, or else after `FREEZE_AFTER`
@@ -109,6 +125,13 @@ class RobustScaling:
     def __init__(self, columns: int) -> None:
         self._columns = [_Column() for _ in range(columns)]
 
+    def state(self) -> dict[str, Any]:
+        return {str(index): column.state() for index, column in enumerate(self._columns)}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        for index, column in enumerate(self._columns):
+            column.restore(state[str(index)])
+
     def scale(self, rows: Array, initial: bool) -> Array:
         scaled = np.empty(rows.shape, order="F")
         with np.errstate(all="ignore"):
@@ -121,7 +144,7 @@ class RobustScaling:
         return scaled
 
 
-class _Column:
+class _Column(_Stateful):
     """Percentiles are of the column's changes: a value that repeats the one before it says nothing of the spread.
 
     They are refitted as the first `WINDOW` changes come, or once on an initial step that has enough. From then on
@@ -182,6 +205,10 @@ class Preparation:
     """Fills gaps, scales numbers and codes large categories. It is fitted as it goes, on earlier rows alone.
 
     The prepared columns are those of `Stream.X`, then 1 + n_classes for each large category.
+
+    >>> stream = Stream("s", np.array([[1.0], [3.0], [np.nan]]), np.array([0, 1, 0]), ("a", "b"))
+    >>> Preparation(stream).scale(stream.X).ravel().tolist()
+    [1.0, 3.0, 2.0]
     """
 
     def __init__(self, stream: Stream) -> None:
@@ -195,6 +222,30 @@ class Preparation:
             from driftstudy.streams.target_encoding import CategoryCoding  # Numba is slow to import.
 
             self._codings = [CategoryCoding(len(stream.classes)) for _ in stream.large_categories]
+
+    def state(self) -> dict[str, Any]:
+        """All that it has fitted, as JSON's types and arrays."""
+        return {
+            "numeric": self._numeric,
+            "names": self._names,
+            "scaling": self._scaling,
+            "scaler": self._scaler.state(),
+            "largest": self._largest,
+            "codings": {str(index): coding.state() for index, coding in enumerate(self._codings)},
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        self = cls.__new__(cls)
+        self._numeric, self._names, self._largest = state["numeric"], state["names"], state["largest"]
+        self._scaling, self._scaler = state["scaling"], _SCALERS[state["scaling"]](len(self._numeric))
+        self._scaler.restore(state["scaler"])
+        self._codings = []
+        if state["codings"]:
+            from driftstudy.streams.target_encoding import CategoryCoding
+
+            self._codings = [CategoryCoding.from_state(counts) for counts in state["codings"].values()]
+        return self
 
     def replay(self, stream: Stream, bounds: Array, told: Tellings, initial_rows: int = 0) -> Array:
         """A whole stream at once, as `step` and `learn` would prepare it with these steps and labels."""

@@ -1,6 +1,6 @@
 """Coding a category of many levels, such as the merchant, from earlier rows and the labels revealed so far."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -26,6 +26,15 @@ class CategoryCoding:
 
     def __init__(self, n_classes: int) -> None:
         self._counts = Counts(np.zeros(0), np.zeros((0, n_classes)), np.zeros(n_classes), np.zeros(2))
+
+    def state(self) -> dict[str, Array]:
+        return self._counts._asdict()
+
+    @classmethod
+    def from_state(cls, state: dict[str, Array]) -> Self:
+        coding = cls(len(state["overall"]))
+        coding._counts = Counts(**state)
+        return coding
 
     def advance(self, levels: Array, label_levels: Array, labels: Array, known_from: Array) -> Array:
         """Code the next rows. Label i counts from their row `known_from[i]` on, which must not fall as i rises."""
