@@ -7,9 +7,9 @@ from importlib import metadata
 from typing import NamedTuple
 
 import pytest
-from driftstudy.study.former_defaults import former_params
 
 import driftstudy
+from driftstudy.study.former_defaults import former_params
 from released.usage import FIXTURES, Replay
 
 pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.methods.tracker.OverlapWarning")
