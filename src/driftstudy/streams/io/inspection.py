@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
+from driftstudy.base.errors import UserError
 from driftstudy.streams.io.history import History
 from driftstudy.streams.io.table import ONE_HOT_LIMIT
 from driftstudy.streams.io.timeline import MATURE_PERCENT
@@ -51,7 +52,7 @@ def describe(history: History) -> dict[str, Any]:
         "files": len(stream.checksums),
         "period": _period(stream),
         "delays": _describe_delays(stream),
-        "warnings": [*history.notes, *suspicions(history), *_faster_class(stream)],
+        "warnings": [*history.notes, *suspicions(history), *_faster_class(stream), *_excess(history)],
     }
 
 
@@ -104,6 +105,14 @@ def silent_class(stream: Stream) -> str | None:
     return silent[0] if len(silent) == 1 else None
 
 
+def _excess(history: History) -> Iterator[str]:
+    """The report helps to find what to leave out, so a stream that is too large to run still gets one."""
+    try:
+        history.schema.check_size(len(history.outline))
+    except UserError as error:
+        yield f"It cannot be run as it is. {error}"
+
+
 def _period(stream: Stream) -> list[str] | None:
     """The first and last dates, in UTC, so that a day read as a month shows."""
     if stream.times is None or not stream.dated:
@@ -150,15 +159,18 @@ def delays_by_class(stream: Stream) -> dict[str, Array]:
     return {name: delays[stream.y == code] for code, name in enumerate(stream.classes)}
 
 
-def usual_wait(stream: Stream, name: str) -> int | str:
-    """The age by which nearly all of a class's labels have come: a duration where there are dates, else rows."""
+def usual_wait(stream: Stream, name: str, most: float = math.inf) -> tuple[int | str, float]:
+    """The age by which nearly all of a class's labels have come, and the share that have.
+
+    It is a duration where there are dates, else rows, and at `most` that share of the stream's length.
+    """
     rows = (stream.y == stream.classes.index(name)) & np.isfinite(np.asarray(stream.arrival_times))
-    if not stream.dated:
-        delays = np.asarray(stream.arrival) - np.arange(len(stream))
-        return max(math.ceil(np.percentile(delays[rows], MATURE_PERCENT)), 1)
-    delay = float(np.percentile((np.asarray(stream.arrival_times) - stream.times)[rows], MATURE_PERCENT))
-    suffix, seconds = _largest_unit(delay)
-    return f"{max(math.ceil(delay / seconds), 1)}{suffix}"
+    times = np.asarray(stream.times) if stream.dated else np.arange(len(stream))
+    delays = (np.asarray(stream.arrival_times if stream.dated else stream.arrival) - times)[rows]
+    delay = min(float(np.percentile(delays, MATURE_PERCENT)), most * float(np.ptp(times)))
+    suffix, size = _largest_unit(delay) if stream.dated else ("", 1)
+    count = max(math.ceil(delay / size), 1)
+    return f"{count}{suffix}" if stream.dated else count, float(np.mean(delays <= count * size))
 
 
 def delay_text(delay: float, unit: str) -> str:
@@ -203,7 +215,7 @@ def _faster_class(stream: Stream) -> Iterator[str]:
         yield (
             f"The labels of {first!r} come first: after a median of {delay_text(medians[first], unit)}, against "
             f"{delay_text(medians[last], unit)} for {last!r}. So the newest labels overstate the share of {first!r}. "
-            f"Compare the labelling `given` with `given+mature:{usual_wait(stream, last)}`, which holds every label "
+            f"Compare the labelling `given` with `given+mature:{usual_wait(stream, last)[0]}`, which holds every label "
             "back until its row is that old."
         )
 

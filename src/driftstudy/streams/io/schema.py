@@ -242,8 +242,7 @@ class FittedSchema:
 
     def encode(self, values: Iterable[Array], rows: int) -> tuple[Array, Array]:
         """`Stream.X` and `Stream.codes`, from each feature's numbers or codes. A new level sets no indicator."""
-        width = sum(feature.width for feature in self.features)
-        check_size(rows, width, _FEWER_COLUMNS)
+        width = self.check_size(rows)
         try:
             X = np.zeros((rows, width))
         except MemoryError:
@@ -264,6 +263,12 @@ class FittedSchema:
                 X[shown, start + offsets[shown]] = 1.0
             start += feature.width
         return X, np.hstack(codes)
+
+    def check_size(self, rows: int) -> int:
+        """The columns of `X`, if so many rows of them are within the limits."""
+        width = sum(feature.width for feature in self.features)
+        check_size(rows, width, _FEWER_COLUMNS)
+        return width
 
     def read_costs(self, reader: ColumnReader, at: Mapping[str, int]) -> Array | None:
         """None if there are none, or if their columns are not `at` hand."""

@@ -14,7 +14,8 @@ from driftstudy.streams.io.columns import ColumnReader
 from driftstudy.streams.io.table import some
 from driftstudy.streams.io.values import CLOCK_DAY, DAY, MICROSECONDS, ZONE
 
-MATURE_PERCENT = 95  # A class's labels count as come at the age by which this share of them have.
+MATURE_PERCENT = 95  # A class's labels count as come at the age by which this share of them have,
+_SHORT_TAIL = 1.25  # or all of them, if that takes no more than so many times as long.
 TIME_NAME = re.compile(r"(?i)((event|row|log|unix|epoch)[\W_]?)?(ts|time|time[\W_]?stamp|date|date[\W_]?time)|when")
 ARRIVAL_NAME = re.compile(r"(?i)label|known|confirm|resol|closed|found|arriv|report|verif|outcome|chargeback")
 _CLOCK_NAME = re.compile(r"(?i)(.*[\W_])?(time|clock|time of day|zeit|uhrzeit|heure|hora)")
@@ -250,13 +251,16 @@ def export_time(times: Array, arrivals: Array) -> float:
 
 
 def maturity_age(y: Array, waits: Array) -> tuple[int, float] | None:
-    """The slowest class, and the age by which nearly all its labels have come. None if no label has.
+    """The slowest class, and the age by which its labels have come, stragglers aside. None if no label has.
 
     >>> maturity_age(np.array([0, 0, 1, 1]), np.array([7, 7, 2, np.inf]))
     (0, 7.0)
     """
     came = (y != UNLABELLED) & np.isfinite(waits)
-    ages = {int(code): float(np.percentile(waits[came & (y == code)], MATURE_PERCENT)) for code in np.unique(y[came])}
+    ages = {}
+    for code in np.unique(y[came]).tolist():
+        usual, longest = np.percentile(waits[came & (y == code)], [MATURE_PERCENT, 100]).tolist()
+        ages[code] = longest if longest <= _SHORT_TAIL * usual else usual
     return max(ages.items(), key=lambda item: item[1], default=None)
 
 

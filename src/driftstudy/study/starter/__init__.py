@@ -29,6 +29,7 @@ from driftstudy.streams.loading import configure
 
 _LABELS = ["given", "uniform:0.5", "uniform:0.2"]
 _TUNED_SHARE = 0.2
+_LONGEST_WAIT = 0.1  # As a share of the log. Until it is over, methods know one class alone.
 _UNREPORTED = "other"
 _OUTPUT_NAME = re.compile(r"(?i)score|proba?(bility)?(?![a-z])|pred(ict(ed|ion))?(?![a-z])")
 _LONGEST_FOLDER = 50
@@ -136,8 +137,11 @@ class _Draft:
                 "and after how long, as in --read 'otherwise={label: legit, after: 30d}'."
             )
         (reported,) = set(stream.classes) - {silent}
-        self.keys["otherwise"] = {"label": silent, "after": inspection.usual_wait(stream, reported)}
-        self.reasons["otherwise"] = f"Only {reported!r} is ever reported, and nearly always by that age."
+        wait, share = inspection.usual_wait(stream, reported, most=_LONGEST_WAIT)
+        self.keys["otherwise"] = {"label": silent, "after": wait}
+        self.reasons["otherwise"] = (
+            f"Only {reported!r} is ever reported, and {share:.0%} of the reports come by that age."
+        )
 
     def _find_logged(self, history: History) -> None:
         classes, found = history.schema.labels, []
