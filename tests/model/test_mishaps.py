@@ -211,15 +211,30 @@ def positives(rows):
     return rows.set_index("id")["y"].loc[lambda y: y == "b"]
 
 
-def test_labels_of_one_class_alone_are_held_back_until_the_others_come():
-    model, days = driftstudy.train(RARE, Diary, **KEYS), [log(start, start + 100, 0.1) for start in (600, 700, 800)]
+def test_where_only_positives_are_reported_no_news_is_taken_for_the_other_class():
+    model, days = (
+        driftstudy.train(RARE, Diary, **KEYS),
+        [log(start, start + 100, 0.1) for start in range(600, 1000, 100)],
+    )
     for day in days:
         model.learn(day.drop(columns="y"))
-        with pytest.warns(DataWarning, match="otherwise"):
+        with pytest.warns(DataWarning, match="otherwise: {label: a"):
             model.reveal(positives(day))
+    assert codes(pd.concat(days[:2]), 600).items() <= model.learner.told.items()
+    model.reveal(days[-1].set_index("id")["y"])  # Both classes are reported again.
+    for start in (1000, 1100, 1200):
+        model.learn(log(start, start + 100).drop(columns="y"))
+    assert told_since(model, 1000) == {}
+
+
+def test_a_few_labels_of_one_class_alone_are_held_back_until_the_others_come():
+    model, later = driftstudy.train(RARE, Diary, **KEYS), log(600, 1000, 0.1)
+    model.learn(later.drop(columns="y"))
+    with pytest.warns(DataWarning, match="held back.*otherwise"):
+        model.reveal(positives(later)[:8])
     assert told_since(model, 600) == {}
-    model.reveal(pd.concat(days).set_index("id")["y"])
-    assert told_since(model, 600) == codes(pd.concat(days), 600)
+    model.reveal(later.set_index("id")["y"][200:])
+    assert len(told_since(model, 600)) == 208
 
 
 def test_a_class_that_really_takes_over_is_learnt():

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -22,6 +22,8 @@ _SPANS_IN_ODD_PAUSE = 100  # Where times are plain numbers.
 _ONE_SIDED = 0.9  # Of the labels, from this share of one class on.
 _COMMON = 2 / 3  # A run of a class that is commoner than this cannot be told from a lull in the others.
 _CHANCE = 1e-6
+_REPORTED = 1 / 3  # No news means the other class only if at least this share of the expected cases are reported.
+_WAITS_KEPT, _WAITED_FOR = 200, 0.9  # It does so at the age by which this share of the latest reports had come.
 
 
 @dataclass(frozen=True)
@@ -108,15 +110,33 @@ class LabelFlow:
     Their run is then too long for chance, and labels have become scarcer. If the class had really taken over, they
     would come as often as before.
 
+    If there are two classes and most cases of the one seem to be reported, no news evidently means the other. If not,
+    nothing can be learnt from such labels, and they are withheld.
+
     Attributes:
         usual: The labels of each class that came by the row `since`.
         run: Those that have come from then on, nearly all of one class.
+        waits: How many rows late the last of those came.
+        complete: Whether no news evidently means the other class.
     """
 
     usual: list[int]
     run: list[int]
     since: int = 0
+    waits: list[int] = field(default_factory=list)
     one_sided: bool = False
+    complete: bool = False
+
+    @property
+    def withholds(self) -> bool:
+        return self.one_sided and not self.complete
+
+    @property
+    def otherwise(self) -> tuple[int, int] | None:
+        """The class to assume, and the age in rows at which to."""
+        if not self.complete:
+            return None
+        return int(np.argmin(self.run)), math.ceil(np.quantile(self.waits, _WAITED_FOR))
 
     @classmethod
     def of(cls, y: Array, arrival: Array, n_classes: int) -> tuple["LabelFlow", Array]:
@@ -129,10 +149,11 @@ class LabelFlow:
         if len(others):
             before, rows = np.split(rows, [others[-1] + 1])
             flow = cls(np.bincount(y[before], minlength=n_classes).tolist(), flow.run, int(arrival[before[-1]]) + 1)
-        return flow.after(y[rows], int(arrival[rows[-1]]) + 1), rows
+        flow = flow.after(y[rows], arrival[rows] - rows, int(arrival[rows[-1]]) + 1)
+        return replace(flow, complete=False), rows  # A history need not say how long its reports took.
 
-    def after(self, y: Array, rows: int) -> "LabelFlow":
-        """With further labels, which came when there had been so many rows."""
+    def after(self, y: Array, waits: Array, rows: int) -> "LabelFlow":
+        """With further labels, which came so many rows late, and when there had been so many rows."""
         run, usual = self.run + np.bincount(y, minlength=len(self.run)), np.array(self.usual)
         label = run.argmax()
         share = (usual[label] + 1) / (usual.sum() + len(usual))
@@ -140,14 +161,20 @@ class LabelFlow:
             return LabelFlow((usual + run).tolist(), [0] * len(run), rows)
         rate, usual_rate = run.sum() / max(rows - self.since, 1), usual.sum() / self.since if self.since else 1
         scarcer = rate < usual_rate * (1 + share) / 2  # Nearer to what that class alone would give.
-        too_long = run[label] * math.log(share) < math.log(_CHANCE)
-        return LabelFlow(self.usual, run.tolist(), self.since, bool(scarcer and too_long))
+        one_sided = bool(scarcer and run[label] * math.log(share) < math.log(_CHANCE))
+        complete = bool(one_sided and len(run) == 2 and usual.any() and rate >= _REPORTED * share)
+        latest = [*self.waits, *waits[-_WAITS_KEPT:].tolist()][-_WAITS_KEPT:]
+        return LabelFlow(self.usual, run.tolist(), self.since, latest, one_sided, complete)
 
-
-def one_sided_note(flow: LabelFlow, classes: Sequence[str]) -> str:
-    name = classes[int(np.argmax(flow.run))]
-    return (
-        f"Of the last {sum(flow.run):,} labels, {max(flow.run):,} are {name!r}, and the rows around them have none. "
-        f"They are held back until another class's come, or the model would learn that every row is {name!r}. If no "
-        "news means another class, train with `otherwise: {label: CLASS, after: 30d}`."
-    )
+    def note(self, classes: Sequence[str]) -> str:
+        """For the user, while it is one-sided."""
+        name, other = classes[int(np.argmax(self.run))], "CLASS"
+        outcome = "they are held back"
+        if self.otherwise:
+            other = classes[self.otherwise[0]]
+            outcome = f"a row with no label after {self.otherwise[1]:,} more rows is taken for {other!r}"
+        return (
+            f"Of the last {sum(self.run):,} labels, {max(self.run):,} are {name!r}, and the other rows have none. "
+            f"So that the model does not come to call every row {name!r}, {outcome} until another class's labels come. "
+            f"If no news is a label, say so: train with `otherwise: {{label: {other}, after: AGE}}`."
+        )

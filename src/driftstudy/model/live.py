@@ -3,7 +3,7 @@
 import copy
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -14,7 +14,7 @@ import pandas as pd
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.errors import DataWarning, UserError
 from driftstudy.methods.learner import whole
-from driftstudy.model.guards import FEW_ROWS, LabelFlow, Pace, one_sided_note
+from driftstudy.model.guards import FEW_ROWS, LabelFlow, Pace
 from driftstudy.model.register import UNKNOWN, Register, is_positional, listed, marks_of
 from driftstudy.model.steps import LiveRun, NewLabels, NewRows
 from driftstudy.model.storage import Revisions, State, read_model, write_model
@@ -256,13 +256,12 @@ class Model:
         times, costs = (None if values is None else values[new] for values in (rows.times, rows.costs))
         logged = {name: values[new] for name, values in rows.logged.items()}
         arrivals = np.full(len(y), -np.inf) if rows.arrivals is None else rows.arrivals[new]
-        flow = self._flow_after(y[y != UNLABELLED], run.rows + len(y), notes)
-        labels = NewLabels(y, arrivals, (y != UNLABELLED) & flow.one_sided)
+        labelled = np.flatnonzero(y != UNLABELLED)
+        flow = self._flow_after(y[labelled], run.rows + labelled, run.rows + len(y), notes)
+        labels = NewLabels(y, arrivals, (y != UNLABELLED) & flow.withholds)
         run.step(NewRows(rows.X[new], rows.codes[new], times, costs, logged), labels)
         self._schema.keep_levels(rows)
-        self._flow = flow
-        if not flow.one_sided:
-            run.pending.release()
+        self._follow(flow)
         if run.preparation.caveat != caveat:
             notes.append(f"The model's {run.preparation.caveat}.")
 
@@ -283,20 +282,26 @@ class Model:
         accepted = ~(forgotten | conflicting)
         register.note(entries[accepted], y[accepted])
         if news.any():
-            self._flow = flow = self._flow_after(y[news], run.rows, notes)
-            released = places[:0] if flow.one_sided else np.setdiff1d(run.pending.release(), places[news])
-            labels = NewLabels(y[news], arrivals[news], np.full(news.sum(), flow.one_sided))
+            flow = self._flow_after(y[news], run.pending.kept["row"][places[news]], run.rows, notes)
+            released = np.setdiff1d(self._follow(flow), places[news])
+            labels = NewLabels(y[news], arrivals[news], np.full(news.sum(), flow.withholds))
             run.take_labels(places[news], labels, now=np.concatenate([released, places[news & ~timed]]))
         return Intake(0, int(news.sum()), int(np.sum(~accepted | outdated)))
 
-    def _flow_after(self, y: Array, rows: int, notes: list[str]) -> LabelFlow:
-        """Under `otherwise`, labels of one class are all that is expected."""
+    def _flow_after(self, y: Array, rows: Array, now: int, notes: list[str]) -> LabelFlow:
+        """With the labels of these rows. Under `otherwise`, those of one class are all that is expected."""
         if self._schema.otherwise or not len(y):
             return self._flow
-        flow = self._flow.after(y, rows)
+        flow = self._flow.after(y, now - rows, now)
         if flow.one_sided:
-            notes.append(one_sided_note(flow, self._schema.classes))
+            notes.append(flow.note(self._schema.classes))
         return flow
+
+    def _follow(self, flow: LabelFlow) -> Array:
+        """Returns the places of the pending labels that are no longer withheld."""
+        pending, self._flow = self._run.pending, flow
+        pending.timing = replace(pending.timing, otherwise=self._schema.otherwise or flow.otherwise)
+        return np.empty(0, dtype=np.int64) if flow.withholds else pending.release()
 
 
 def load(path: str | PathLike[str]) -> Model:

@@ -18,7 +18,7 @@ from driftstudy.evaluation.task import Task, guarded
 from driftstudy.methods.learner import whole
 from driftstudy.methods.loading import check_method, is_method, load_class
 from driftstudy.methods.logged import logged_columns
-from driftstudy.model.guards import LabelFlow, Pace, one_sided_note
+from driftstudy.model.guards import LabelFlow, Pace
 from driftstudy.model.live import Model
 from driftstudy.model.pending import USUAL_LIMIT, Pending
 from driftstudy.model.register import Register, marks_of
@@ -156,7 +156,7 @@ def _offered_labels(stream: Stream, schema: FittedSchema, initial_rows: int) -> 
                 f"Every label in the history is {stream.classes[y[last_run[0]]]!r}, and the other rows have none, so a "
                 "model would learn that every row is. If no news means another class, say so with `otherwise`."
             )
-        warnings.warn(one_sided_note(flow, stream.classes), DataWarning, stacklevel=3)
+        warnings.warn(flow.note(stream.classes), DataWarning, stacklevel=3)
         withheld[last_run] = True
     return flow, NewLabels(y, arrivals, withheld)
 
