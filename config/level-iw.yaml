@@ -242,8 +242,8 @@ published:
       where: {stream: keystroke}
       reason: >-
         Keystroke's features differ in scale and have outliers. With standardised features and another start, the
-        published score at k = 10 lies within our range (see the appendix on keystroke), so this miss is no evidence
-        against the paper.
+        published score at k = 10 lies within the range of 100 runs, 35.8 to 89.1 (see the appendix on keystroke). So this
+        miss is no evidence against the paper.
     - methods: compose
       where: {stream: [4CE1CF, 4CR, 4CRE-V2]}
       tables: III
@@ -257,7 +257,7 @@ published:
       settings: 3
       reason: >-
         With a wrong k the score depends on when the classes swap, which varies widely between runs. The published
-        score is within our range, or within a point of it.
+        score is within our range, but for 2CDT's, which is 1.0 below it.
     - methods: scargc-own
       where: {stream: keystroke}
       reason: >-
@@ -278,7 +278,7 @@ claims:
     tables: [III, nine-sigmas]
     text: Tenfold is the widest range that the paper claims. COMPOSE's k is moved by one from its best value.
   - <<: *relative
-    reading: Table IV's sigmas, which is circular
+    reading: Table IV's sigmas (a circular test)
     sweep: sigma
     tables: [III, IV]
     text: The paper chose those sigmas as the ones that did best, so this reading could hardly fail.

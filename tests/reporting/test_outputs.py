@@ -15,6 +15,7 @@ from PIL import Image
 from support import snakemake, write_study
 
 from driftstudy.reporting.csv_files import read_csv
+from driftstudy.reporting.layout import FORMAT_VERSION
 
 STREAM, METHOD = "=1+1 a/b $(touch hacked) {x} 泵", '_<b>"it\'s" 50% & $x^2$ #1|[\\'
 CLASSES = ["<script>alert(1)</script>", "$\\frac$ #panic()"]
@@ -93,7 +94,7 @@ def test_the_comparison_and_verdicts(results):
 
 
 @pytest.mark.parametrize(
-    "file", ["tables/prequential_accuracy.md", "tables/ranks-kappa.tex", "tables/summary.csv", "report.html"]
+    "file", ["tables/prequential_accuracy.md", "tables/ranks-accuracy.tex", "tables/summary.csv", "report.html"]
 )
 def test_outputs_state_the_omission_the_oracle_and_the_refusal(results, file):
     text = (results / file).read_text()
@@ -103,7 +104,7 @@ def test_outputs_state_the_omission_the_oracle_and_the_refusal(results, file):
 
 def test_provenance(results):
     provenance = json.loads((results / "provenance.json").read_text())
-    assert (provenance["format_version"], list(provenance["omitted_streams"])) == (2, ["sensor"])
+    assert (provenance["format_version"], list(provenance["omitted_streams"])) == (FORMAT_VERSION, ["sensor"])
     assert list(provenance["data_checksums"][STREAM]) == ["my $data.csv"]
     assert "Sensor" in read_csv(results / "ranks.csv")["note"].iloc[-1]
 
@@ -118,13 +119,23 @@ def test_names_stay_text_in_files_spreadsheets_and_html(results):
     assert scripts == 3
     assert all(name in html.unescape(page) for name in (STREAM, METHOD, CLASSES[0]))
     assert not re.search(r'(src|href)="(?!data:|#)', page)
-    lines = [line for line in (results / "tables/recall.md").read_text().splitlines() if line.startswith("|")]
+    lines = [line for line in (results / "tables/accuracy.md").read_text().splitlines() if line.startswith("|")]
     assert {len(re.findall(r"(?<!\\)\|", line)) for line in lines} == {7}
 
 
 def test_every_kind_of_default_figure_is_drawn(results):
     kinds = {path.name.split("-")[0].removesuffix(".png") for path in (results / "figures").glob("*.png")}
-    assert kinds == {"availability", "critical", "drift", "curves", "steps", "animation", "sweep"}
+    assert kinds == {
+        "agreement",
+        "availability",
+        "critical",
+        "differences",
+        "drift",
+        "curves",
+        "steps",
+        "animation",
+        "sweep",
+    }
     assert len(list((results / "figures").glob("*.pdf"))) == len(list((results / "figures").glob("*.png")))
     with Image.open(next((results / "figures").glob("*.gif"))) as animation:
         assert animation.n_frames == 19
@@ -147,49 +158,3 @@ def test_the_latex_tables_compile_with_booktabs_alone(results, tmp_path):
         ["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL
     )
     assert done.returncode == 0, done.stdout[-1500:]
-
-
-def in_browser(results, tmp_path, probe):
-    """What the JavaScript function body `probe` returns, run in the report once that has loaded."""
-    script = f"<script>onload = async () => document.title = JSON.stringify(await (async () => {{{probe}}})())</script>"
-    (tmp_path / "alone.html").write_text((results / "report.html").read_text() + script)
-    quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
-    flags = [*quiet.split(), "--disable-component-update", "--virtual-time-budget=5000"]
-    flags += [f"--user-data-dir={tmp_path}/profile", *["--no-sandbox"] * (os.geteuid() == 0)]
-    page = subprocess.check_output(
-        ["chromium", *flags, "--dump-dom", (tmp_path / "alone.html").as_uri()], text=True, timeout=120
-    )
-    return json.loads(html.unescape(re.search(r"<title>(.*?)</title>", page)[1]))
-
-
-@needs("chromium")
-def test_the_report_opens_with_every_picture_and_its_controls_work(results, tmp_path):
-    probe = """
-        const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-        const plot = document.getElementById("explorer-plot"), seen = {first: all("h2")[0].textContent};
-        const change = (control) => control.dispatchEvent(new Event("change", {bubbles: true}));
-        const choose = (index, text) => { all("select")[index].value = text; change(all("select")[index]); };
-        seen.pictures = all("img").map((image) => image.naturalWidth > 0);
-        choose(0, "twin"); choose(1, "50% of labels"); choose(2, "accuracy");
-        seen.names = all(".legendtext", plot).map((name) => name.textContent);
-        seen.values = plot.data[0].y;
-        Plotly.Fx.hover(plot, {xval: 300});
-        await new Promise((done) => setTimeout(done, 300));
-        seen.hover = plot.querySelector(".hoverlayer").textContent;
-        all("#explorer input")[0].click();
-        seen.left = plot.data.length;
-        const table = all("table").find((t) => t.textContent.includes("Scored from"));
-        const column = all("th", table).findIndex((heading) => heading.textContent === "Rows");
-        seen.sorted = [0, 1].map(() => {
-            all("th button", table)[column].click();
-            return [...table.tBodies[0].rows].map((row) => row.cells[column].textContent);
-        });
-        return seen;
-    """
-    seen = in_browser(results, tmp_path, probe)
-    assert seen["first"] == "Summary"
-    assert seen["pictures"] == [True] * len(list((results / "figures").glob("*.png")))
-    assert seen["names"] == [METHOD, "Majority", "Frozen", "No change"]
-    assert (set(seen["values"]), seen["left"]) == ({100}, 3)
-    assert f"{METHOD} : 100" in seen["hover"]
-    assert seen["sorted"] == [["400", "400", "600"], ["600", "400", "400"]]

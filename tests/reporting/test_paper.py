@@ -72,7 +72,9 @@ def test_a_replication_opens_on_its_summary_and_follows_the_papers_order(level_i
     content = document(*level_iw)
     summary = content["sections"][0]["blocks"]
     assert "regenerates 4 tables and 5 figures" in text_of(summary[0])
-    assert "98 of the 99 cells with one, though in 10 of them we are over 2 points off" in text_of(summary[1])
+    assert "Of 99 cells with a pass mark, we meet 98, though in 10 of them we are over 2 points off" in text_of(
+        summary[1]
+    )
     assert [block["id"] for block in summary[2:4]] == ["figure-agreement", "table-claims"]
     verdicts = [row["cells"][2]["text"] for row in summary[3]["rows"]]
     assert verdicts == ["holds", "contradicted", "holds", "inconclusive", "inconclusive"]

@@ -265,11 +265,13 @@ def _pass_marks(cells: pd.DataFrame) -> list[str]:
         return []
     passed = marked[marked["agreement"] == "agrees"]
     far, unmarked = (passed["difference"].abs() > FAR).sum(), cells[cells["tolerance"].isna()]
-    sentence = f"The pass mark is met in {len(passed)} of the {count_of(len(marked), 'cell')} with one"
+    sentence = f"Of {count_of(len(marked), 'cell')} with a pass mark, we meet {len(passed)}"
     sentences = [f"{sentence}, though in {far} of them we are over {FAR:g} points off." if far else f"{sentence}."]
     if len(unmarked):
         missed = unmarked["missed"].sum()
-        sentences.append(f"Of the {len(unmarked)} without one, we miss {missed} by more than {CHAOTIC:g}.")
+        sentences.append(
+            f"Of {count_of(len(unmarked), 'cell')} with no pass mark, we miss {missed} by over {CHAOTIC:g}."
+        )
     return sentences
 
 

@@ -21,7 +21,7 @@ from driftstudy.reporting.findings import summarise
 from driftstudy.reporting.results import Results
 from driftstudy.reporting.tables.agreement import claim_id, claims_with_readings
 from driftstudy.reporting.tables.table import PROSE, Table, figure_id, is_number, table_id
-from driftstudy.reporting.wording import capitalised, listing
+from driftstudy.reporting.wording import capitalised, listing, rule_notes
 from driftstudy.streams.labelling import Labelling
 from driftstudy.study.schema import outputs
 
@@ -58,33 +58,16 @@ class Section:
 
 def document(results: Results, tables: list[Item], figures: list[Item]) -> Item:
     """`tables` and `figures` are what their writers returned."""
-    items = [_table_block(Table(**table)) for table in tables if not table["trivial"] or _is_placed(results, table)]
+    items = [_table_block(Table(**table).shown()) for table in tables if _is_shown(results, table)]
     items += [_figure_block(results, figure) for figure in figures]
     sections = _arranged(results, {item["id"]: item for item in items})
     _number_items(sections)
-    _share_notes(sections)
+    _share_notes(sections, said=_common_rule(results))
     _share_reasons(sections)
     sections = [section for section in sections if section.blocks or section.id.startswith("section-")]
     _number_sections(sections)
     _resolve_links(sections)
-    return {
-        "title": results.study.title or results.study.name,
-        "sections": [_both_shapes(section) for section in sections],
-    }
-
-
-def _both_shapes(section: Section) -> Item:
-    """With the keys that report.html reads until it renders the blocks."""
-
-    def plain(block: Item) -> str:
-        return "".join(part["text"] for part in block["parts"])
-
-    items = [b | {"notes": [plain(note) for note in b["notes"]]} for b in section.blocks if b["type"] != "paragraph"]
-    return vars(section) | {
-        "text": [plain(block) for block in section.blocks if block["type"] == "paragraph"],
-        "tables": [item for item in items if item["type"] == "table"],
-        "figures": [item for item in items if item["type"] == "figure"],
-    }
+    return {"title": results.study.title or results.study.name, "sections": [vars(section) for section in sections]}
 
 
 def paragraph(text: str, lead: str = "", see: Iterable[str] = (), anchor: str = "") -> Item:
@@ -127,8 +110,9 @@ def _figure_block(results: Results, figure: Item) -> Item:
     }
 
 
-def _is_placed(results: Results, table: Item) -> bool:
-    return any(table["name"] in (section.tables or []) for section in outputs.all_sections(results.study.outline))
+def _is_shown(results: Results, table: Item) -> bool:
+    placed = (section.tables or [] for section in outputs.all_sections(results.study.outline))
+    return not table["trivial"] or any(table["name"] in names for names in placed)
 
 
 def _arranged(results: Results, items: dict[str, Item]) -> list[Section]:
@@ -317,9 +301,16 @@ def _setup(results: Results) -> list[Item]:
         f"A prequential metric is a curve over the scored rows, with a fading factor of {results.ran.fading:g}; tables "
         "give its mean over time. With two classes, precision, recall and F-score are those of the positive class; "
         "with more, their macro averages.",
-        labellings,
+        " ".join([labellings, *_common_rule(results)]),
     ]
     return [paragraph(text) for text in texts]
+
+
+def _common_rule(results: Results) -> list[str]:
+    """The note on decision rules, where no method has one and so it is the same everywhere."""
+    if any(method.decide != "own" for method in results.ran.methods):
+        return []
+    return rule_notes(results, results.scores["method"], results.metric("accuracy"))
 
 
 def _provenance(results: Results, unprinted: list[Section]) -> list[Item]:
@@ -380,12 +371,16 @@ def _number_sections(sections: list[Section]) -> None:
             section.number = str(next(numbers))
 
 
-def _share_notes(sections: list[Section]) -> None:
-    """A caveat of one table or figure stands below it. Any other stands once, among the caveats, and is cited."""
+def _share_notes(sections: list[Section], said: list[str]) -> None:
+    """A caveat of one table or figure stands below it. Any other stands once, among the caveats, and is cited.
+
+    What the setup has `said` is left out.
+    """
     users: dict[str, list[str]] = defaultdict(list)
     for block in (block for section in sections if section.printed for block in section.blocks):
         for note in dict.fromkeys(block.get("notes") or block.get("caveats") or []):
-            users[note].append(block["id"] or block["claim"])
+            if note not in said:
+                users[note].append(block["id"] or block["claim"])
     shared = {
         note: f"caveat-{hashlib.sha256(note.encode()).hexdigest()[:8]}"
         for note, ids in users.items()
@@ -397,7 +392,7 @@ def _share_notes(sections: list[Section]) -> None:
             block["see"] += [anchor for note, anchor in shared.items() if note in notes]
             continue
         cited = [anchor for note, anchor in shared.items() if note in block["notes"]]
-        block["notes"] = [paragraph(note) for note in block["notes"] if note not in shared]
+        block["notes"] = [paragraph(note) for note in block["notes"] if note not in [*shared, *said]]
         if cited:
             block["notes"].append(paragraph("Caveats:", see=cited))
     caveats = next(section for section in sections if section.id == "caveats")

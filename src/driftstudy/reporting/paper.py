@@ -32,7 +32,7 @@ def write_paper(results: Results, tables: list[dict[str, Any]], figures: list[di
     """`tables` and `figures` are what their writers returned."""
     content = document(results, tables, figures)
     sections = [section for section in content["sections"] if section["printed"]]
-    by_name = {table["name"]: Table(**table) for table in tables}
+    by_name = {table["name"]: Table(**table).shown() for table in tables}
     pdf, tex, bib = (results.folder / name for name in PAPER_FILES)
     pages = [section | {"blocks": _abreast(section["blocks"], by_name)} for section in sections]
     template, paper = (TEMPLATES / "paper.typ").read_bytes(), {"title": content["title"], "sections": pages}

@@ -42,7 +42,7 @@ def agreement(results: Results, entry: FigureEntry) -> Drawing:
     titles = [wrapped(results.method_title(method), LEGEND_WIDTH, 7) for method in handles]
     figure.legend(list(handles.values()), titles, loc="outside right center", markerscale=1.5)
     subject = heading(metric) if cells["metric"].nunique() == 1 else "Scores (%)"
-    return Drawing(figure, f"{subject}: each published cell against ours. On the line, they are equal.", "summary")
+    return Drawing(figure, f"{subject}: each published cell against ours. On the line, they are equal.", "comparison")
 
 
 def _panel_titles(cells: pd.DataFrame) -> pd.Series:

@@ -50,8 +50,10 @@ def claims_table(results: Results) -> Table:
         detail = ""
         if verdict == DEPENDS:
             detail = " ".join(f"{capitalised(key)}: {'; '.join(names)}." for key, names in by_verdict.items())
-        elif any(reading.claim.reading for reading in readings):
-            detail = f"{capitalised('; '.join(by_verdict[verdict]))}."
+        elif len(readings) > 1:
+            detail = f"Under each reading: {'; '.join(by_verdict[verdict])}."
+        elif readings[0].claim.reading:
+            detail = f"{capitalised(readings[0].claim.reading)}."
         text = readings[0].claim.claim
         links.append((len(rows), 0, claim_id(number)))
         rows.append([str(number), f"Our own question: {text}" if readings[0].claim.ours else text, verdict, detail])

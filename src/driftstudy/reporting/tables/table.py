@@ -123,10 +123,28 @@ class Table:
         self.notes = list(dict.fromkeys(self.notes))
 
     def without(self, title: str) -> "Table":
-        """For a text column of a table with no marked cell."""
+        """For a text column."""
         index = self.header.index(title)
         header, *rows = ([*row[:index], *row[index + 1 :]] for row in (self.header, *self.rows))
-        return replace(self, header=header, rows=rows, text_columns=self.text_columns - 1)
+        return replace(
+            self,
+            header=header,
+            rows=rows,
+            text_columns=self.text_columns - 1,
+            best=[(i, j - 1 if j > index else j) for i, j in self.best if j != index],
+            published=[(i, j - 1 if j > index else j, text) for i, j, text in self.published if j != index],
+            links=[(i, j - 1 if j > index else j, target) for i, j, target in self.links if j != index],
+        )
+
+    def shown(self) -> "Table":
+        """As the documents show it: where there is one group, the caption names it in place of a column."""
+        groups = {row[0] for row in self.rows}
+        if not self.grouped or self.text_columns < 2 or len(groups) != 1:
+            return self
+        title, group = self.header[0], groups.pop()
+        named = group if group.startswith(f"{title.lower()} ") else f"{title}: {group}"
+        caption = f"{self.caption} {named[0].upper()}{named[1:]}." if group else self.caption
+        return replace(self.without(title), caption=caption, grouped=False)
 
     def remarks(self) -> list[str]:
         """All that is said below it."""

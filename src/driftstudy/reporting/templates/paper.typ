@@ -6,6 +6,7 @@
 #let narrow-share = 0.9 // Of a narrow figure's size, so that six fit on a page.
 #let tallest-figure = 20cm
 #let text-width = 17.8cm
+#let narrowest-prose = 14em
 #let grey = luma(95)
 
 #set document(title: paper.title, date: none)
@@ -62,10 +63,10 @@
     }
     row.cells.map(content => table.cell(breakable: false, cell(content)))
   }
-  let body(size) = {
+  let body(size, prose-width) = {
     set text(size: size)
     table(
-      columns: it.widths.zip(it.prose).map(((width, prose)) => if prose { calc.sqrt(width) * 1fr } else { auto }),
+      columns: it.widths.zip(it.prose).map(((width, prose)) => if prose { prose-width(width) } else { auto }),
       align: (x, y) => (if x < it.text_columns { left } else { right }) + (if y == 0 { bottom } else { top }),
       stroke: none,
       inset: (x: 0.5em, y: if wraps { 0.36em } else { 0.27em }),
@@ -74,10 +75,11 @@
       table.hline(stroke: 0.8pt),
     )
   }
-  // Shrink the type until the table fits, so that no figure is broken across lines.
+  // Shrink the type until the table fits, so that no figure is broken across lines and no prose is crushed.
   layout(space => {
-    let natural = if wraps { space.width } else { measure(body(table-size)).width }
-    align(center, body(table-size * calc.min(1, 0.999 * space.width / natural)))
+    let least = measure(body(table-size, _ => narrowest-prose)).width
+    let size = table-size * calc.min(1, 0.999 * space.width / least)
+    align(center, body(size, width => calc.sqrt(width) * 1fr))
   })
 }
 
