@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from driftstudy.reporting.comparisons import compared
 from driftstudy.reporting.figures import contents, lines, overview
-from driftstudy.reporting.figures.style import COLOURS, date_axis, method_styles
+from driftstudy.reporting.figures.style import COLOURS, mark_timeline, method_styles
 from driftstudy.reporting.results import Results
 from driftstudy.study.schema.files import read_study
 from driftstudy.study.schema.outputs import FigureEntry
@@ -94,11 +94,14 @@ def test_only_settings_that_are_numbers_are_joined_by_a_line(values, line):
     assert [drawn.get_linestyle() for drawn in axes.lines] == [line]
 
 
-def test_a_date_axis_names_its_first_month():
-    days, axes = np.array(["2023-11-20", "2024-02-10"], dtype="datetime64[ms]"), Figure().subplots()
-    axes.plot(days, [0, 1])
-    date_axis(axes, days[0])
-    assert axes.get_xlabel() == "Date, from 20 November 2023"
+@pytest.mark.parametrize(("first_row", "label"), [(0, "20 November 2023"), (42, "30 December 2023")])
+def test_a_date_axis_names_the_day_on_which_it_begins(first_row, label):
+    start = pd.Timestamp("2023-11-20").timestamp()
+    facts = {"dated": True, "dates": [(0, start), (82, start + 82 * 86_400)]}  # A row a day.
+    stream, axes = study(facts=facts).streams["s0"], Figure().subplots()
+    axes.plot(stream.positions([first_row, 82]), [0, 1])  # Matplotlib adds a margin of 5% of the days.
+    mark_timeline(stream, axes)
+    assert axes.get_xlabel() == f"Date, from {label}"
 
 
 def test_caveats_stand_beside_a_figure_and_leave_its_picture_alone(tmp_path):

@@ -54,7 +54,8 @@ def curves(results: Results, entry: FigureEntry) -> Drawing:
         f"{shading}; {points}."
     )
     notes = metric_caveats(results, results.select(entry.narrowed(labels=[labels])), metric)
-    caption += mark_timeline(stream, axes) + mark_found(results, str(entry.stream), axes)
+    found = mark_found(results, str(entry.stream), axes)
+    caption += mark_timeline(stream, axes) + found
     return Drawing(figure, caption, "curves", notes)
 
 

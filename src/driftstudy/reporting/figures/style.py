@@ -131,11 +131,15 @@ def date_axis(axes: Axes, first: Any) -> None:
 
 
 def mark_timeline(stream: StreamFacts, axes: Axes) -> str:
-    """Makes x the stream's dates or else its rows, and marks the known drifts. Returns the caption's sentence."""
+    """Makes x the stream's dates or else its rows, and marks the known drifts. Returns the caption's sentence.
+
+    Call it once the data are plotted.
+    """
     for drift in stream.positions(stream.drifts):
         axes.axvline(drift, color=SLATE, linewidth=0.6, linestyle=(0, (2, 2)), zorder=0)
     if stream.dated and stream.dates:
-        date_axis(axes, stream.positions([0])[0])
+        left_edge = dates.num2date(axes.get_xlim()[0]).replace(tzinfo=None)  # Curves begin where scoring does.
+        date_axis(axes, max(pd.Timestamp(stream.positions([0])[0]), pd.Timestamp(left_edge)))
     else:
         rows = MaxNLocator(5, steps=[1, 2, 4, 5, 10], integer=True)
         axes.xaxis.set(major_locator=rows, major_formatter=StrMethodFormatter("{x:,.0f}"), label_text="Row")
