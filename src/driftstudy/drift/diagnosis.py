@@ -7,10 +7,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from driftstudy.base.arrays import UNLABELLED, Array
-from driftstudy.drift.columns import Column, columns_of, model_inputs
-from driftstudy.drift.contrast import in_words
+from driftstudy.drift.changepoints import FEWEST_ROWS, Movement, search
+from driftstudy.drift.columns import Column, columns_of, in_words, model_inputs
 from driftstudy.drift.findings import INPUTS, RULE, SHARES, Change, Diagnosis, time_of
-from driftstudy.drift.search import FEWEST_ROWS, Movement, search
 from driftstudy.drift.severity import FEWEST_LABELS, Periods
 from driftstudy.drift.signals import distribution, rule_errors
 from driftstudy.streams.stream import Stream

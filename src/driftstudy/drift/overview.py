@@ -7,8 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from driftstudy.base.arrays import UNLABELLED
-from driftstudy.drift.columns import columns_of, model_inputs
-from driftstudy.drift.contrast import histograms
+from driftstudy.drift.columns import columns_of, histograms, model_inputs
 from driftstudy.drift.diagnosis import sides
 from driftstudy.drift.findings import INPUTS, RULE, Diagnosis
 from driftstudy.drift.severity import FEWEST_LABELS, Periods

@@ -7,12 +7,10 @@ from scipy import special
 from threadpoolctl import threadpool_limits
 
 from driftstudy.base.arrays import UNLABELLED
-from driftstudy.drift.columns import Column, columns_of, model_inputs
-from driftstudy.drift.contrast import in_words
+from driftstudy.drift.changepoints import BATCHES, FALSE_ALARMS, block_means, inflation
+from driftstudy.drift.columns import Column, columns_of, in_words, model_inputs
 from driftstudy.drift.diagnosis import NO_LABELS
-from driftstudy.drift.evidence import BATCHES, block_means, inflation
 from driftstudy.drift.findings import INPUTS, RULE, SHARES, Change, Diagnosis, time_of
-from driftstudy.drift.search import FALSE_ALARMS
 from driftstudy.drift.severity import FEWEST_LABELS, Periods
 from driftstudy.drift.signals import distribution
 from driftstudy.streams.stream import Stream
