@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from driftstudy.api import check, diagnose, evaluate, make_learner, read_stream
+    from driftstudy.api import check, diagnose, evaluate, make_learner, monitor, read_stream
     from driftstudy.base.arrays import UNLABELLED
     from driftstudy.base.errors import DataWarning, Declined, LearnerError, UserError
     from driftstudy.methods.learner import Learner
@@ -30,6 +30,7 @@ __all__ = [
     "evaluate",
     "load",
     "make_learner",
+    "monitor",
     "rank",
     "read_stream",
     "train",
@@ -43,7 +44,7 @@ _HOMES = {
     "methods.learner": ("Learner",),
     "ranking.ranks": ("Ranking", "rank"),
     "ranking.comparison": ("Comparison", "compare"),
-    "api": ("check", "diagnose", "evaluate", "make_learner", "read_stream"),
+    "api": ("check", "diagnose", "evaluate", "make_learner", "monitor", "read_stream"),
     "model": ("Model", "load", "train"),
 }
 

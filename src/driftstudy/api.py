@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,9 @@ from driftstudy.streams.stream import Stream
 from driftstudy.study.evaluate import Evaluation, find_method, find_stream, method_specs, with_logged
 from driftstudy.study.schema.streams import reading_keys
 from driftstudy.study.specs import MethodSpec, StreamSpec, named_metric
+
+if TYPE_CHECKING:
+    from driftstudy.evaluation.performance import Performance
 
 
 def read_stream(source: Any, y: ArrayLike | None = None, **options: Any) -> Stream:
@@ -57,6 +60,42 @@ def diagnose(source: Any, y: ArrayLike | None = None, labelled: bool | None = No
     from driftstudy.drift.diagnosis import diagnose_stream
 
     return diagnose_stream(source if isinstance(source, Stream) else _read(source, y, labelled, options))
+
+
+def monitor(
+    log: Any,
+    score: str | None = None,
+    prediction: str | None = None,
+    period: int | str | None = None,
+    metric: str | None = None,
+    *,
+    threshold: float = 0.5,
+    limit: float | None = None,
+    **keys: Any,
+) -> "Performance":
+    """How good a production model has been in each period, estimated from whatever labels its log has.
+
+    Args:
+        log, keys: As `source` and `options` for `read_stream`.
+        score: The column with the model's probability of the positive class.
+        prediction: The column with its class. Without one, it flags a row whose score reaches `threshold`.
+        period: A number of rows, or a duration such as "1d".
+        metric: accuracy, precision, recall, f_score or cost. By default, the one that suits the log.
+        limit: The worst acceptable value, which the result's `alert` is judged by.
+
+    >>> log = pd.DataFrame({"risk": [0.9, 0.2, 0.7, 0.1] * 2, "label": [1, 0, 1, 0, 1, 0, 0, 0]})
+    >>> monitor(log, score="risk", period=4).periods["estimate"].tolist()
+    [100.0, 75.0]
+    """
+    from driftstudy.evaluation.performance import Answers
+
+    columns = [column for column in (score, prediction) if column is not None]
+    if not columns:
+        raise UserError("Name the column that holds the model's answers: its `score`, or its `prediction`.")
+    if not 0 < threshold < 1:
+        raise UserError(f"The threshold must be above 0 and below 1, not {threshold}.")
+    stream = _read(log, None, None, with_logged(keys, columns))
+    return Answers.logged(stream, score, prediction, threshold).performance(period, metric, limit)
 
 
 def evaluate(

@@ -1,7 +1,8 @@
-"""Whether the means of a source's signals move by more than chance, allowing for rows that resemble their neighbours.
+"""Where the means of some signals move by more than chance: suddenly at a row, or steadily over a span of rows.
 
-A difference is judged against the largest of three variances: that of independent rows, that of the stretches on
-either side, and that which is usual for the signal over such distances, anywhere in the stream.
+Adjacent windows of many widths are compared, as in a multiscale moving-sum test. A difference is judged against the
+largest of three variances: that of independent rows, that of the stretches on either side, and that which is usual for
+the signal over such distances, anywhere in the stream. The thresholds were set by simulation.
 """
 
 from bisect import bisect, insort
@@ -12,16 +13,26 @@ import numpy as np
 from scipy import fft, special
 
 from driftstudy.base.arrays import Array
-from driftstudy.drift.signals import Source
+from driftstudy.drift.signals import BATCHES, Source
+from driftstudy.ranking import autocorrelation
 
-BATCHES = 24  # On each side of a possible change.
 MOST_BLOCKS = 4096
 MOST_SWINGS = 16  # A column that jumps more often is taken to have a cycle, or long runs.
 RESTLESS = 10  # Times the variance of independent rows.
 _CHUNK = 2**15
-_MEDIAN_SQUARE = 0.455  # Of a standard normal.
+MEDIAN_SQUARE = 0.455  # Of a standard normal.
 _SLOW, _FASTER = slice(1, 4), slice(7, 25)  # In half-waves per period.
 _TINY = 1e-9
+FALSE_ALARMS = 0.01  # For the jumps of one search, and again for its trends.
+FEWEST_ROWS = 8 * BATCHES
+SHORTEST = 3 * BATCHES  # The rows that a change must last.
+_CLEAR_JUMP = 5  # In standard errors.
+_BETTER_FIT = 4  # In residual variances.
+_LARGEST_CORRELATION = 0.95
+_TESTS_PER_WINDOW = 4  # Windows that overlap by three quarters count as separate tests.
+_NEARLY_STRONGEST = 0.7  # Signals with this share of the strongest one's statistic move with it.
+_WANDERING = 0.7  # The correlation of neighbouring windows' medians.
+_WINDOWS = 128  # At most, in which a sharp move is looked for.
 
 
 @dataclass(frozen=True)
@@ -47,7 +58,7 @@ class Evidence:
         widest = self._blocks // (2 * BATCHES)
         self._widths = np.unique(np.geomspace(1, widest, 1 + round(2 * np.log2(widest))).round().astype(int))
         spreads = [self._spread(width * BATCHES) for width in self._widths]
-        self._usual = np.array([np.median(spread, axis=0) / _MEDIAN_SQUARE for spread in spreads])
+        self._usual = np.array([np.median(spread, axis=0) / MEDIAN_SQUARE for spread in spreads])
         found = [self._jumps(scale) for scale in range(len(self._widths))]
         self.cycles = may_cycle and max(map(_separate, found)) > MOST_SWINGS
         if self.cycles:
@@ -84,14 +95,14 @@ class Evidence:
         local = scatter / (2 * BATCHES - 2) * width * inflation(scatter, steps)
         starts, stops = cuts[: -2 * BATCHES], cuts[2 * BATCHES :]
         noise = np.maximum(np.maximum(local, self._usual[scale]), self._independent(starts, stops))
-        tests = len(self._widths) * (1 + 4 * len(starts) / BATCHES)  # Overlapping windows are not separate tests.
+        tests = len(self._widths) * (1 + _TESTS_PER_WINDOW * len(starts) / BATCHES)
         limit = -special.stdtrit(2 * BATCHES - 2, self._level / tests / 2)
         strengths = abs(level[BATCHES:] - level[:-BATCHES]) / np.sqrt(2 * noise / (BATCHES * width)) / limit
         over = np.flatnonzero(strengths.max(axis=1) > 1)
         return [self._hit(strengths[i], self._edges[starts[i]], self._edges[stops[i]]) for i in over]
 
     def _hit(self, strengths: Array, start: int, stop: int) -> Hit:
-        signals = tuple(np.flatnonzero(strengths > 0.7 * strengths.max()).tolist())
+        signals = tuple(np.flatnonzero(strengths > _NEARLY_STRONGEST * strengths.max()).tolist())
         return Hit(float(strengths.max()), int(start), int(stop), self._index, signals)
 
     def _spread(self, span: int) -> Array:
@@ -109,8 +120,7 @@ class Evidence:
 
 def inflation(scatter: Array, steps: Array) -> Array:
     """By how much autocorrelation widens a mean's variance, from sums of squared residuals and of their steps."""
-    correlation = np.clip(1 - steps / (2 * scatter + _TINY**2), 0, 0.95)
-    return (1 + correlation) / (1 - correlation)
+    return autocorrelation.inflation(scatter, steps, _LARGEST_CORRELATION)
 
 
 def block_means(source: Source, edges: Array) -> tuple[Array, Array]:
@@ -143,20 +153,17 @@ def _separate(hits: list[Hit]) -> int:
     return count
 
 
-FALSE_ALARMS = 0.01  # For the jumps of one search, and again for its trends.
-FEWEST_ROWS = 8 * BATCHES
-SHORTEST = 3 * BATCHES  # The rows that a change must last.
-_CLEAR_JUMP = 5  # In standard errors.
-_BETTER_FIT = 4  # In residual variances.
-
-
 @dataclass(frozen=True)
 class Movement:
-    """`until` is None for a sudden one. `columns` are those that move, the clearest first."""
+    """`until` is None for a sudden one. `columns` are those that move, the clearest first.
+
+    A `sharp` one is a fast move of a level that wanders, so only the rows near it show its size.
+    """
 
     row: int
     until: int | None
     columns: tuple[str, ...]
+    sharp: bool = False
 
 
 @dataclass(frozen=True)
@@ -177,15 +184,68 @@ def search(sources: list[Source], rows: int, may_cycle: bool = True) -> Search:
         for start, row, stop in _with_neighbours(sorted(found), rows)
         if _jumps(sources, found[row], start, row, stop)
     }
+    sharp, reach = _sharp_moves(sources, rows), _window(rows)
+    # What the windows found at a sharp move is that move, and so is what they found near it in the same columns.
+    for row, names in sharp.items():
+        for near in [at for at, hit in found.items() if abs(at - row) <= 2 * reach]:
+            if near in sudden and abs(near - row) > reach // 4 and not set(_names(sources, sudden[near])) <= set(names):
+                continue
+            sharp[row] = tuple(dict.fromkeys([*sharp[row], *_names(sources, sudden.pop(near, []))]))
+            del found[near]
     movements = [Movement(row, None, _names(sources, own)) for row, own in sudden.items()]
-    for start, stop in pairwise([0, *sudden, rows]):
-        trends = [hit for own in evidence if (hit := own.trend(start, stop))]
-        slow = trends + [hit for row, hit in found.items() if start < row < stop]
+    movements += [Movement(row, None, names, sharp=True) for row, names in sharp.items()]
+    for start, stop in pairwise(sorted({0, *sudden, *sharp, rows})):
+        # A sharp move takes some rows on either side.
+        start, stop = start + (reach if start in sharp else 0), stop - (reach if stop in sharp else 0)
+        trends = (own.trend(start, stop) for own in evidence)
+        slow = [hit for hit in trends if hit] + [hit for row, hit in found.items() if start < row < stop]
         if slow:
             movements.append(_slow_movement(sources, sorted(slow, key=lambda hit: -hit.strength), start, stop))
     steady = {name for movement in movements if movement.until for name in (None, *movement.columns)}
     restless = [source.name for source, own in zip(sources, evidence, strict=True) if own.restless]
     return Search(sorted(movements, key=lambda m: m.row), [name for name in restless if name not in steady])
+
+
+def _window(rows: int) -> int:
+    return max(SHORTEST, rows // _WINDOWS)
+
+
+def _sharp_moves(sources: list[Source], rows: int) -> dict[int, tuple[str, ...]]:
+    """Where a number that wanders moves much faster than it does elsewhere, and the columns that do so."""
+    found: dict[int, tuple[str, ...]] = {}
+    for source in sources:
+        if source.numbers is not None and source.name is not None:
+            for row in _sharp_rows(source.numbers, _window(rows), FALSE_ALARMS / len(sources)):
+                same = next((at for at in found if abs(at - row) <= _window(rows)), row)
+                found[same] = (*found.get(same, ()), source.name)
+    return found
+
+
+def _sharp_rows(numbers: Array, window: int, level: float) -> list[int]:
+    """The medians of two windows, with a third between them for the move itself, are set against the usual gap."""
+    stride = window // 4
+    if len(numbers) < BATCHES * window or not np.isfinite(numbers).mean() > 0.5:
+        return []
+    known = np.flatnonzero(np.isfinite(numbers))
+    values = np.interp(np.arange(len(numbers)), known, numbers[known])
+    if values.min() > 0:  # Prices and counts move by factors.
+        values = np.log(values)
+    medians = np.median(np.lib.stride_tricks.sliding_window_view(values, window)[::stride], axis=1)
+    gaps = medians[8:] - medians[:-8]
+    usual = np.sqrt(np.median(gaps**2) / MEDIAN_SQUARE)
+    if not usual > 0 or np.corrcoef(medians[4:], medians[:-4])[0, 1] < _WANDERING:
+        return []
+    windows = len(values) // window
+    strengths = np.abs(gaps) / usual / -special.stdtrit(windows // 2, level / windows / 2)
+    found = []
+    while strengths.max() > 1 and len(found) <= MOST_SWINGS:
+        at = int(strengths.argmax())
+        around = values[at * stride : at * stride + 3 * window]
+        found.append(at * stride + _best_cut((around - around.mean())[:, None]))
+        strengths[max(at - 8, 0) : at + 9] = 0
+    # Where the level stands still between steps, the windows' own search finds those, and weighs both sides whole.
+    still = usual < 2 * np.sqrt(np.median(np.diff(values) ** 2) / MEDIAN_SQUARE * np.pi / 2 / window)
+    return [] if still or len(found) > MOST_SWINGS else found
 
 
 def _separate_changes(sources: list[Source], hits: list[Hit], rows: int) -> dict[int, Hit]:
@@ -208,7 +268,8 @@ def _lasting(sources: list[Source], found: dict[int, Hit], rows: int) -> dict[in
             else 0
             for start, row, stop in _with_neighbours(sorted(found), rows)
         }
-        if contrasts[weakest := min(found, key=lambda row: (contrasts[row], found[row].strength))] > _CLEAR_JUMP:
+        weakest = min(found, key=lambda row: (contrasts[row], found[row].strength))
+        if contrasts[weakest] > _CLEAR_JUMP:
             break
         del found[weakest]
     return found
@@ -278,7 +339,7 @@ def _is_sudden(sources: list[Source], hit: Hit, start: int, row: int, stop: int)
 
 
 def _read(sources: list[Source], hit: Hit, start: int, stop: int) -> Array:
-    parts = (slice(first, min(first + 2**15, stop)) for first in range(start, stop, 2**15))
+    parts = (slice(first, min(first + _CHUNK, stop)) for first in range(start, stop, _CHUNK))
     values = np.vstack([sources[hit.source].read(part)[:, hit.signals] for part in parts]).astype(float)
     return (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-9)
 
@@ -307,4 +368,5 @@ def _error(series: Array, *shapes: Array) -> float:
 
 
 def _names(sources: list[Source], hits: list[Hit]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(name for hit in hits if (name := sources[hit.source].name) is not None))
+    names = (sources[hit.source].name for hit in hits)
+    return tuple(dict.fromkeys(name for name in names if name is not None))

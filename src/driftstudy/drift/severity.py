@@ -1,12 +1,13 @@
 """How much the rule differs between periods of any stream, as an estimate of the OSNN paper's Eq. 1."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from driftstudy.base.arrays import Array
+from driftstudy.metrics.balance import rare_class
 
 FEWEST_LABELS = 150  # In each period.
 FEWEST_OF_OTHER_CLASSES = 15  # Beside the commonest, in the two together.
@@ -15,21 +16,42 @@ _STRETCHES = 30
 _THIRDS = range(3)
 _SHARED = 0.05  # Inputs are shared where each period has at least this part of the two densities.
 _LEAST_SHARED, _LEAST_AGREEMENT = 0.1, 0.3
+_WIDEST_INTERVAL = 30  # In points. A wider one says nothing.
+_CERTAIN = 0.8  # The share of a rare class's rows that the models must name, for it to have a rule of its own.
 _CONFIRMED = 4  # In standard errors; high, as the same rows suggested the change.
 
 
 @dataclass(frozen=True)
 class Severity:
-    """In percent, or else with the `reason` why there is none. `remark` says what the figure could hide."""
+    """In percent, or else with the `reason` why there is none. `remark` says what the figure could hide.
+
+    Attributes:
+        moved: For a rare class, the percentage of its rows that lie where the other period's rule does not expect them.
+        loss: How many more rows in a hundred a model of the earlier rule gets wrong later than one of the later rule.
+    """
 
     percent: float | None = None
     interval: tuple[float, float] | None = None
     remark: str = ""
     reason: str = ""
+    moved: float | None = None
+    loss: float = 0.0
 
     @property
-    def detail(self) -> str:
-        return f"there is no severity, with {self.reason}" if self.reason else self.remark
+    def size(self) -> float:
+        """The best figure that there is of how much changed."""
+        return next(value for value in (self.moved, self.percent, self.loss) if value is not None)
+
+    def detail(self, rare: str) -> str:
+        """`rare` names the rarest class."""
+        parts = []
+        if self.moved is not None:
+            parts.append(f"about {self.moved:.0f}% of the cases of {rare!r} moved")
+        elif self.reason and self.loss:
+            parts.append(f"a model from before it loses {self.loss:.1f} points of accuracy")
+        if self.reason:
+            parts.append(f"there is no severity, with {self.reason}")
+        return "; ".join([*parts, self.remark] if self.remark else parts)
 
 
 class Periods:
@@ -72,22 +94,38 @@ class Periods:
         return bool(sums.sum() > _CONFIRMED * np.sqrt(variance))
 
     def severity(self, a: int, b: int) -> Severity:
-        """Disagreement across the periods, less that between two models of one period, which is only their error."""
         rows = np.flatnonzero(np.isin(self._period, (a, b)))
         counts = np.bincount(self._y[rows])
+        later = np.flatnonzero(self._period == b)
+        stale, fresh = (np.mean(self._held_out(period, later).argmax(axis=2) != self._y[later]) for period in (a, b))
+        found = Severity(loss=round(100 * max(float(stale - fresh), 0.0), 2))
         if self._sizes[[a, b]].min() < FEWEST_LABELS or len(rows) - counts.max() < FEWEST_OF_OTHER_CLASSES:
-            return Severity(reason="too few labels")
-        shared = self._shared(a, b, rows)
-        rows = rows[shared]
+            return replace(found, reason="too few labels")
+        rows = rows[self._shared(a, b, rows)]
+        compared = np.sum(1 / self._sizes[self._period[rows]]) / 2
+        if compared < _LEAST_SHARED or len(set(self._stretch[rows])) < _STRETCHES / 2:
+            return replace(found, reason="too few inputs that both periods have")
+        if compared < 0.8:
+            found = replace(found, remark=f"judged on the {compared:.0%} of rows whose like both periods have")
+        rare = rare_class(counts.tolist())
+        if rare is not None:
+            found = replace(found, moved=self._moved(a, b, rows, rare))
+            if self._recall(a, b, rows, rare) < _CERTAIN:
+                return replace(found, reason="a rare class that the inputs do not settle")
+        return self._with_disagreement(found, a, b, rows, by_chance=1 - 1 / np.count_nonzero(counts))
+
+    def _with_disagreement(self, found: Severity, a: int, b: int, rows: Array, by_chance: float) -> Severity:
+        """Disagreement across the periods, less that between two models of one period, which is only their error.
+
+        That is right for errors that fall anywhere. Errors along the boundary add nothing across the periods, so the
+        interval reaches to the plain disagreement too.
+        """
         weights = 1 / self._sizes[self._period[rows]]
-        if weights.sum() / 2 < _LEAST_SHARED or len(set(self._stretch[rows])) < _STRETCHES / 2:
-            return Severity(reason="too few inputs that both periods have")
         old, new = (self._held_out(period, rows).argmax(axis=2) for period in (a, b))
         across = np.mean(old[:, None] != new[None], axis=(0, 1))
         within = np.mean([old[0] != old[1], new[0] != new[1]], axis=0)
-        by_chance = 1 - 1 / np.count_nonzero(counts)
         if 1 - np.average(within, weights=weights) / by_chance < _LEAST_AGREEMENT:
-            return Severity(reason="too few labels to learn the rule")
+            return replace(found, reason="too few labels to learn the rule")
 
         def estimate(kept: Array | slice) -> float:
             c, w = (np.average(values[kept], weights=weights[kept]) for values in (across, within))
@@ -96,13 +134,35 @@ class Periods:
         # Other rows would give other estimates, and so would other models, which differ between the thirds.
         without = [estimate(self._stretch[rows] != stretch) for stretch in range(_STRETCHES)]
         thirds = [estimate(self._third[rows] == third) for third in set(self._third[rows])]
-        percent = estimate(slice(None))
         margin = 2 * np.sqrt((_STRETCHES - 1) * np.var(without) + np.var(thirds, ddof=1))
-        percent, low, high = np.clip([percent, percent - margin, percent + margin], 0, 100).round(2).tolist()
-        rare, compared = 1 - counts.max() / counts.sum(), weights.sum() / 2
-        remarks = [f"a small figure, as all but {rare:.1%} of rows are of one class"] * bool(rare < 0.1)
-        remarks += [f"judged on the {compared:.0%} of rows whose like both periods have"] * bool(compared < 0.8)
-        return Severity(percent, (low, high), "; ".join(remarks))
+        percent, plain = estimate(slice(None)), 100 * np.average(across, weights=weights)
+        ends = [percent, min(percent, plain) - margin, max(percent, plain) + margin]
+        percent, low, high = np.clip(ends, 0, 100).round(2).tolist()
+        if high - low > _WIDEST_INTERVAL:
+            return replace(found, reason="labels too few or too noisy to learn the rule")
+        return replace(found, percent=percent, interval=(low, high))
+
+    def _recall(self, a: int, b: int, rows: Array, rare: int) -> float:
+        """Of the rare class, by the models of each row's own period, in the period where it is lower."""
+        recalls = []
+        for period in (a, b):
+            cases = rows[(self._period[rows] == period) & (self._y[rows] == rare)]
+            if len(cases):
+                recalls.append(np.mean(self._held_out(period, cases).argmax(axis=2) == rare))
+        return float(min(recalls, default=0))
+
+    def _moved(self, a: int, b: int, rows: Array, rare: int) -> float | None:
+        """Of the cases that a period's own models expect, the share that the other's do not; the larger of the two."""
+        expected = {}
+        for period in (a, b):
+            usual = np.mean(self._y[self._period == period] == rare)
+            expected[period] = self._held_out(period, rows)[:, :, rare].mean(axis=0) > usual
+        shares = []
+        for own, other in ((a, b), (b, a)):
+            cases = (self._period[rows] == own) & (self._y[rows] == rare)
+            if expected[own][cases].sum() >= FEWEST_OF_OTHER_CLASSES:
+                shares.append(1 - expected[other][cases].sum() / expected[own][cases].sum())
+        return round(100 * max(float(max(shares)), 0.0), 2) if shares else None
 
     def _shared(self, a: int, b: int, rows: Array) -> Array:
         density = self._origin[rows][:, [a, b]] / self._sizes[[a, b]]

@@ -9,6 +9,7 @@ from driftstudy.streams.stream import Column, Stream
 
 if TYPE_CHECKING:
     from driftstudy.drift.findings import Diagnosis
+    from driftstudy.evaluation.performance import Performance
 
 _MOST_SAMPLED, _FEWEST_SAMPLED, _MOST_CELLS = 5000, 500, 1_000_000
 
@@ -155,7 +156,7 @@ class Journal:
         period: int | str | None,
         metric: str | None,
         limit: float | None,
-    ) -> Any:
+    ) -> "Performance":
         from driftstudy.evaluation.performance import journal_performance
 
         return journal_performance(self.state(), classes, positive, dated, period, metric, limit)
