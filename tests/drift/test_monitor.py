@@ -1,4 +1,4 @@
-"""Performance from few labels, against the score that all the labels give. benchmarks/monitoring.py has real streams."""
+"""Performance from few labels, against the score that all the labels give."""
 
 import json
 

@@ -21,6 +21,7 @@ _LIKELIHOOD_KEPT = 0.95  # From one period to the next.
 _LABELS_IN_PRIOR = 20  # The weight of all earlier periods in a period's variance.
 _CALIBRATING_LABELS = 1000
 _WEIGHING_LABELS = 200
+_NEWTON_STEPS = 12
 _LEAST_CHANCE = 1e-4
 
 
@@ -134,10 +135,11 @@ def _calibrated(rows: _Rows, confidence: Array) -> Array:
 def _platt(logits: Array, outcomes: Array) -> Array:
     """The intercept and slope, by Newton's method, with a weak prior that the model was calibrated already."""
     design, prior, fit = np.column_stack([np.ones(len(logits)), logits]), np.array([0.0, 1.0]), np.zeros(2)
-    for _ in range(12):
+    firmness = np.diag([1, np.clip(np.mean(logits**2) / 4, 0.01, 1)])  # Timid scores may need a steep slope.
+    for _ in range(_NEWTON_STEPS):
         chances = special.expit(design @ fit)
-        curvature = (design.T * (chances * (1 - chances))) @ design + np.eye(2)
-        fit += np.linalg.solve(curvature, design.T @ (outcomes - chances) - (fit - prior))
+        curvature = (design.T * (chances * (1 - chances))) @ design + firmness
+        fit += np.linalg.solve(curvature, design.T @ (outcomes - chances) - firmness @ (fit - prior))
     return fit
 
 

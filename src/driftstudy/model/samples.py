@@ -59,7 +59,7 @@ class Samples:
     """Unscaled rows, with the labels that the learner has been told.
 
     Attributes:
-        training: Rows at even intervals through the history.
+        training: A row from each of many equal stretches of the history.
         latest: The last rows since then.
     """
 
@@ -69,7 +69,8 @@ class Samples:
 
     @classmethod
     def of(cls, history: Stream) -> Self:
-        rows = np.linspace(0, len(history) - 1, min(_sample_size(history.X), len(history))).round().astype(int)
+        edges = np.linspace(0, len(history), min(_sample_size(history.X), len(history)) + 1).astype(int)
+        rows = np.random.default_rng(0).integers(edges[:-1], edges[1:])  # Even intervals could lock on to a cycle.
         whole = _named(np.arange(len(history)), history.X, history.y, history.times, history.codes)
         return cls({name: values[rows] for name, values in whole.items()}, {})
 
