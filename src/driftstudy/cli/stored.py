@@ -29,8 +29,10 @@ def predictions(
     from driftstudy.study.workflow.planning import results_folder
     from driftstudy.study.workflow.stored import COLUMNS, StoredPredictions
 
-    keys = read_study([file := find_study(study)], {})
-    if refusal_to_overwrite(folder := results_folder(keys), keys, file):
+    file = find_study(study)
+    keys = read_study([file], {})
+    folder = results_folder(keys)
+    if refusal_to_overwrite(folder, keys, file):
         raise UserError(f"{folder} holds the results of another study with the same name, not those of {file}.")
     data = [file]
     for entry in keys.streams:
@@ -39,7 +41,8 @@ def predictions(
     check_destination("--out", out, data)
     wanted = {"stream": stream or [], "method": method or [], "labels": labels or [], "replicate": replicate or []}
     runs = StoredPredictions(folder, wanted)  # type: ignore[arg-type]
-    print(f"Wrote {write_predictions(out, runs, COLUMNS, runs.classes):,} predictions to {out}.")
+    written = write_predictions(out, runs, COLUMNS, runs.classes, runs.indexes)
+    print(f"Wrote {written:,} predictions to {out}.")
 
 
 def prune(

@@ -1,4 +1,4 @@
-"""The commands `run`, `init` and `verify`."""
+"""The commands `run` and `verify`."""
 
 import os
 from pathlib import Path
@@ -7,7 +7,6 @@ from typing import Annotated
 from typer import Argument, Context, Exit, Option
 
 from driftstudy.cli import console
-from driftstudy.cli.data import file_options
 
 _DEFAULT_RATE = (100, 1)  # Snakemake's limit of jobs, and of seconds. No option lifts it.
 
@@ -28,7 +27,8 @@ def run(
         shipped = WORKFLOW / "profiles" / Path(options[index + 1]).name
         if option == "--profile" and not Path(options[index + 1]).exists() and shipped.is_dir():
             options[index + 1] = str(shipped)
-    read_keys(file := find_study(study))  # Before Snakemake does, whose messages name no line.
+    file = find_study(study)
+    read_keys(file)  # Before Snakemake does, whose messages name no line.
     if not options:  # Nothing can override a key, so a mistake needs no other line beside its message.
         read_study([file], {})
     if cache := os.environ.get("DRIFTSTUDY_CACHE"):  # Snakemake and Matplotlib would write to the home folder too.
@@ -61,18 +61,6 @@ def _snakemake(options: list[str]) -> int:
     except Exception as error:
         print_exception(error)
         return 1
-
-
-def init(
-    data: Annotated[Path | None, Argument(help="A data file to build the study around.")] = None,
-    target: console.Target = None,
-    read: console.Reading = None,
-) -> None:
-    """Write a study file and a learner to start from."""
-    from driftstudy.study.starter import write_starter
-
-    study, learner = write_starter(data, file_options(data, read, target) if data else {})
-    print(f"Wrote {study} and {learner}. Next: driftstudy run {study}")
 
 
 def verify(

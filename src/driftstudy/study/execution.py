@@ -16,7 +16,15 @@ def prepare(spec: RunSpec, stream: Stream | None = None) -> Task:
 
 
 def execute(spec: RunSpec, task: Task | None = None, progress: Progress | None = None) -> Run:
-    """`task` saves preparing it again."""
+    """`task` saves preparing it again.
+
+    >>> from driftstudy.study.schema.streams import StreamEntry
+    >>> from driftstudy.study.specs import MethodSpec, resolve_stream
+    >>> stream = resolve_stream(StreamEntry(name="sine1", rows=50))
+    >>> method = MethodSpec("floor", "driftstudy.methods.floors:Majority")
+    >>> len(execute(RunSpec(stream, "uniform:0.5", replicate=0, method=method, seed=1)).predictions)
+    50
+    """
     task, method = task or prepare(spec), spec.method
     announce(f"The learner {method.name!r}, on {spec.stream.name!r} under {spec.labels},")
     run = task.run(method.name, method.target, method.params, progress, spec.probabilities, method.threads)

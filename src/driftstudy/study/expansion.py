@@ -28,7 +28,12 @@ _LOGGED = ("logged", "driftstudy.methods.logged:logged")
 
 
 def expand(study: Study, streams: Sequence[StreamSpec], folder: Path) -> list[Bundle]:
-    """`folder` is what the study's paths are relative to."""
+    """The runs of each method and sweep on each stream. `folder` is what the study's paths are relative to.
+
+    >>> study = Study(name="s", streams=["sine1", "sea1"], methods=["dp", {"name": "majority", "streams": "sea1"}])
+    >>> [(bundle.method.name, bundle.stream.name) for bundle in expand(study, stream_specs(study, Path()), Path())]
+    [('dp', 'sine1'), ('dp', 'sea1'), ('majority', 'sea1')]
+    """
     bundles = [
         bundle
         for stream in streams

@@ -273,8 +273,9 @@ def named_metric(metric: Any) -> Metric:
     """A built-in name, or a user's function or `file.py:function`, whose direction matters only to ranks and tuning."""
     if isinstance(metric, str) and ":" not in metric:
         return find_metric(metric)
-    check_own(located := locate(metric, Path()) if isinstance(metric, str) else metric)
-    return own_metric(located, higher_is_better=True)
+    function = locate(metric, Path()) if isinstance(metric, str) else metric
+    check_own(function)
+    return own_metric(function, higher_is_better=True)
 
 
 def all_metrics(own: Iterable[MetricSpec]) -> list[Metric]:

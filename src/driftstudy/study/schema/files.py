@@ -53,7 +53,11 @@ def read_keys(path: Path, extended_by: tuple[Path, ...] = ()) -> dict[str, Any]:
 
 
 def merged(base: Any, layer: Any) -> Any:
-    """Mappings merge key by key; anything else, lists included, is replaced."""
+    """Mappings merge key by key; anything else, lists included, is replaced.
+
+    >>> merged({"tuning": {"trials": 9}, "labels": ["given"]}, {"tuning": {"oracle": True}, "labels": ["initial"]})
+    {'tuning': {'trials': 9, 'oracle': True}, 'labels': ['initial']}
+    """
     if not (isinstance(base, dict) and isinstance(layer, Mapping)):
         return layer
     return base | {key: merged(base.get(key), value) for key, value in layer.items()}
@@ -65,8 +69,11 @@ def _typed(value: Any) -> Any:
         return {key: _typed(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_typed(item) for item in value]
-    is_plain = isinstance(value, str) and re.fullmatch(r"-?\w[\w.-]*", value)
-    return parsed if is_plain and isinstance(parsed := parse_yaml(value), int | float) else value
+    if isinstance(value, str) and re.fullmatch(r"-?\w[\w.-]*", value):
+        parsed = parse_yaml(value)
+        if isinstance(parsed, int | float):
+            return parsed
+    return value
 
 
 class _StrictLoader(yaml.SafeLoader):
@@ -95,7 +102,8 @@ class _StrictLoader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
-            if (name := str(key.value)) in seen and name != "<<":
+            name = str(key.value)
+            if name in seen and name != "<<":
                 raise yaml.MarkedYAMLError(problem=f"the key {name!r} is repeated", problem_mark=key.start_mark)
             seen.add(name)
         return super().construct_mapping(node, deep)

@@ -98,7 +98,11 @@ class Study(Keys):
         return self
 
     def labellings(self, labels: list[str] | None = None) -> list[str]:
-        """The study's `labels` or a part's own, each under every one of `delays` unless it names its own delay."""
+        """The study's `labels` or a part's own, each under every one of `delays` unless it names its own delay.
+
+        >>> Study(name="s", streams="sine1", methods="majority", labels="uniform:0.1", delays=[0, 50]).labellings()
+        ['uniform:0.1', 'uniform:0.1+delay:50']
+        """
         delayed = (
             spec if "+delay" in spec else with_delay(spec, delay)
             for spec in labels or self.labels

@@ -60,6 +60,8 @@ class StoredPredictions:
         facts = read_provenance(folder)["streams"]
         streams = dict.fromkeys(run.identity["stream"] for run in self._runs)
         self.classes = list(dict.fromkeys(name for stream in streams for name in facts[stream]["classes"]))
+        indexes = (load_replicate(path, 0).index for path in dict.fromkeys(run.stream for run in self._runs))
+        self.indexes = list(dict.fromkeys(filter(None, indexes)))
 
     def __iter__(self) -> Iterator[Predicted]:
         """A run that was declined has no rows."""
