@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Start a one-node Slurm and run small studies through it. Check their scores against a local run's, their requests
-# against docs/clusters.md, and that a failing member of a group loses no finished run.
+# against docs/clusters.md, a method's own requests, and that a failing member of a group loses no finished run.
 # Needs root and Debian or Ubuntu. It runs in its own network and mount namespaces, so it has only a loopback
 # interface, and leaves any real Slurm configuration alone.
 set -euo pipefail
@@ -37,6 +37,7 @@ MinJobAge=3600
 SlurmdParameters=config_overrides
 NodeName=localhost CPUs=2 RealMemory=8000
 PartitionName=main Nodes=ALL Default=YES
+PartitionName=large Nodes=ALL
 CONF
 
 daemons=()
@@ -73,6 +74,17 @@ study=$root/scripts/small_study.yaml
 (cd "$work/cluster" && on_cluster "$study" scores --full-log > "$work/cluster.log" 2>&1)
 python "$root/scripts/same_scores.py" "$work"/{local,cluster}/results/small/scores.csv
 scontrol --oneliner show jobs | python "$root/scripts/slurm_requests.py" "$work/cluster.log"
+
+mkdir "$work/own"
+cd "$work/own"
+cat > study.yaml <<STUDY
+streams: [{name: short, generator: sine, concepts: [1], rows_per_concept: 1500}]
+methods: [{name: majority, threads: 2, minutes: 7, resources: {mem_mb: 1234, slurm_partition: large}}]
+STUDY
+on_cluster study.yaml scores --until run_majority > "$work/own.log" 2>&1
+scontrol --oneliner show jobs | grep Comment=rule_run_majority \
+  | grep -q 'TimeLimit=00:07:00 .*Partition=large .*NumCPUs=2 .*MinMemoryNode=1234M'
+echo "A method got its own cores, memory, time and partition."
 
 # Two runs share a submission, and the second fails. Snakemake then deletes the outputs of both.
 cp -r "$root/scripts/failing_group" "$work"

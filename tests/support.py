@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -58,3 +59,26 @@ def snakemake(folder, *arguments, status=0, file="study.yaml", **options):
     )
     assert done.returncode == status, done.stdout
     return done.stdout
+
+
+def run_in_process(file="study.yaml", last="report", **overrides):
+    """The study's checks and jobs up to the stage `last`, in the working folder. Returns the results folder.
+
+    It saves starting Snakemake and a process for each job, and so tracks no code: it cannot test what reruns.
+    """
+    from driftstudy.study.schema.files import read_study
+    from driftstudy.study.workflow import jobs, stages
+    from driftstudy.study.workflow.fingerprint import Fingerprint
+    from driftstudy.study.workflow.planning import make_plan
+    from driftstudy.study.workflow.preflight import check_settings
+
+    study = read_study([file], overrides)
+    plan = make_plan(study, Path(file))
+    check_settings(plan, study)
+    untracked = SimpleNamespace(loaded=lambda *_: Fingerprint(), confirm=lambda fingerprint: fingerprint)
+    for job in plan.jobs.values():
+        with jobs.storing(job, plan, untracked) as context:
+            getattr(stages if job.kind in plan.stages else jobs, f"{job.kind}_job")(job, context)
+        if job.kind == last:
+            return plan.folder
+    raise ValueError(f"The study has no stage {last}.")

@@ -16,7 +16,6 @@ import subprocess
 import sys
 import tarfile
 import tempfile
-from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
@@ -130,22 +129,15 @@ def pickle_learners():
 
 def describe_surface(folder):
     public = {name: getattr(driftstudy, name) for name in driftstudy.__all__}
-    classes = {
-        m.target: getattr(import_module(m.target.split(":")[0]), m.target.split(":")[1]) for m in METHODS.values()
-    }
+    listed = json.loads(command(folder, "list", "--json"))["methods"]
     surface = {
         "flags": {
             name: [flag for p in one.params for flag in (*p.opts, *p.secondary_opts) if flag.startswith("-")]
             for name, one in typer.main.get_command(app).commands.items()
         },
         "names": driftstudy.__all__,
-        "signatures": {
-            name: parameters_of(thing)
-            for name, thing in public.items()
-            if inspect.isfunction(thing) or name in ("Stream", "Ranking")
-        },
-        "methods": {name: method.target for name, method in METHODS.items()},
-        "classes": {target: parameters_of(cls) for target, cls in classes.items()},
+        "signatures": {name: parameters_of(thing) for name, thing in public.items() if inspect.isfunction(thing)},
+        "methods": {name: list(method["parameters"]) for name, method in listed.items()},
         "catalogue": {
             name: None if entry.files else fingerprint(driftstudy.read_stream(name))
             for name, entry in CATALOGUE.items()

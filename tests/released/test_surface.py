@@ -1,10 +1,9 @@
-"""The released commands, flags, functions, class paths and stream names."""
+"""The released commands, flags, functions, parameters and stream names."""
 
 import json
 import re
 import shutil
 from pathlib import Path
-from pkgutil import resolve_name
 
 import pandas as pd
 import pytest
@@ -44,7 +43,7 @@ def assert_same_rows(rows, released):
             assert row[key] == (pytest.approx(value, rel=1e-12) if isinstance(value, float) else value), key
 
 
-@pytest.mark.parametrize("name", RELEASED["flags"])
+@pytest.mark.parametrize("name", [name for name, flags in RELEASED["flags"].items() if flags])
 def test_a_command_keeps_its_flags(command, name):
     assert set(RELEASED["flags"][name]) <= set(re.findall(r"--[\w-]+", command(name, "--help")))
 
@@ -61,12 +60,13 @@ def test_inspect_describes_a_file_alike(command):
         assert report[key] == released[key]
 
 
-def test_list_keeps_every_stream_and_method(command):
+def test_list_keeps_every_stream_method_and_parameter(command):
     listed = json.loads(command("list", "--json"))
     for name in RELEASED["catalogue"]:
         assert {"title", "drift", "batch", "download", "credit"} <= set(listed["streams"][name])
-    for name in RELEASED["methods"]:
-        assert {"title", "summary", "parameters"} <= set(listed["methods"][name])
+    for name, parameters in RELEASED["methods"].items():
+        assert {"title", "summary"} <= set(listed["methods"][name])
+        assert set(parameters) <= set(listed["methods"][name]["parameters"])
 
 
 def test_the_starter_learner_passes_check(command):
@@ -100,13 +100,6 @@ def test_python_evaluates_as_the_released_command_did():
     methods = {"Means": (f"{STUDY / 'learner.py'}:Means", {"noise": 0.5})}
     scores = driftstudy.evaluate(stream, methods, "uniform:0.5+delay:3", replicates=2, seed=3, batch=2, fading=0.999)
     assert_same_rows(scores.astype(object).where(scores.notna(), None).to_dict("records"), RELEASED["evaluate"])
-
-
-@pytest.mark.parametrize(("name", "path"), RELEASED["methods"].items())
-def test_a_built_in_class_keeps_its_path_and_arguments(name, path):
-    cls = resolve_name(path)
-    assert type(driftstudy.make_learner(name, 2, 2)) is type(driftstudy.make_learner(path, 2, 2)) is cls
-    assert_takes_released_arguments(cls, RELEASED["classes"][path])
 
 
 @pytest.mark.parametrize("name", [name for name, rows in RELEASED["catalogue"].items() if rows is not None])

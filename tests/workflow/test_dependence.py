@@ -55,10 +55,8 @@ def test_an_edit_reruns_its_learner_by_whatever_route_it_is_loaded(tmp_path):
     for name, (prelude, _) in ROUTES.items():
         first_step = "global SIGN; from late import SIGN" if name == "late_import" else ""
         write(tmp_path / f"{name}.py", signed(prelude, first_step).replace("SIGN * X", "globals()['SIGN'] * X"))
-    methods = [
-        {"name": name.rpartition("/")[2], "method": f"{name}.py:Signed", "files": ["sign.txt"] * (file == "sign.txt")}
-        for name, (_, file) in ROUTES.items()
-    ]
+    methods = [{"name": name.rpartition("/")[2], "method": f"{name}.py:Signed"} for name in ROUTES]
+    methods[list(ROUTES).index("declared_file")]["files"] = ["sign.txt"]
     write_study(tmp_path, streams=[SIGNS], methods=methods)
     path = os.pathsep.join([str(tmp_path / "site-packages"), os.environ.get("PYTHONPATH", "")]).rstrip(os.pathsep)
     for sign, version, accuracy in (("+1", "1.0", 100), ("-1", "2.0", 0)):

@@ -1,11 +1,12 @@
 """What the keys that shape a study's runs do to its scores. One study, through real Snakemake."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import snakemake, write_study
+from support import run_in_process, snakemake, write_study
 
 from driftstudy import evaluate, read_stream
 
@@ -114,6 +115,19 @@ def test_a_method_gets_its_own_threads_and_memory(results):
 def test_the_provenance_has_the_values_behind_a_methods_defaults(results):
     defaults = json.loads((results / "provenance.json").read_text())["method_defaults"]
     assert defaults["echo"] == {"answer": 0, "flip": False, "echo": False}
+
+
+def test_a_logged_column_is_replayed_by_its_method_seen_by_no_other_and_named_rows_are_exported(cli):
+    """The column equals the label in three rows of four, and `Peek` would copy it."""
+    rows = [(f"r{row}", int(row % 2 != (row % 4 == 0)), "ny"[row % 2]) for row in range(200)]
+    pd.DataFrame(rows, columns=["id", "old", "y"]).assign(x=1.0).to_csv("log.csv", index=False)
+    Path("peek.py").write_text(PROBE + "\nclass Peek(Probe):\n    def predict(self, X): return X.any(axis=1) * 1\n")
+    stream = {"file": "log.csv", "target": "y", "index": "id", "scaling": "standard"}
+    write_study(Path(), streams=[stream], methods=[{"name": "logged", "params": {"column": "old"}}, "peek.py:Peek"])
+    results = run_in_process(last="collect")
+    assert column(results, "accuracy", "replicate == 0") == [75, 50]
+    assert cli("predictions", "study.yaml", "--out", "p.csv", "--method", "logged").returncode == 0
+    assert pd.read_csv("p.csv")["id"].tolist() == [row[0] for row in rows]
 
 
 def test_runs_share_no_parameter_objects():
