@@ -3,7 +3,8 @@ extends: osnn.yaml
 name: osnn-full
 title: OSNN regenerated at full size
 notes:
-  - Tables and figures with numbers follow the numbering of the supplement to Soares and Minku's paper.
+  - We could not consult the authors' code, so any of our readings, which an appendix lists, may cause a difference.
+  - The verdicts and figures are this study's. The remarks that follow them were written of the smaller one, osnn.yaml.
 replicates: 30
 
 methods:
@@ -43,7 +44,7 @@ methods:
       diversity: {choice: [entropy, q]}
       detector: {choice: [ddm, eddm, adwin]}
   - name: osnn
-    params: {keep_trace: true}
+    params: {keep_trace: true, smallest_step: 1.0e-8}
     minutes: 2880
     tune:
       <<: &supervised
@@ -75,6 +76,16 @@ methods:
   - {<<: *nominal, name: rcd-nominal, title: RCD nominal, method: rcd, tune: *rcd, minutes: 1440}
   - {<<: *nominal, name: ddd-nominal, title: DDD nominal, method: ddd, tune: *ddd}
   - {<<: *nominal, name: dp-nominal, title: DP nominal, method: dp, tune: *dp}
+  - &untuned {name: ozabag-untuned, title: OzaBag untuned, method: ozabag, params: *numbers, ranked: false}
+  - {<<: *untuned, name: oaue-untuned, title: OAUE untuned, method: oaue}
+  - {<<: *untuned, name: rcd-untuned, title: RCD untuned, method: rcd, minutes: 1440}
+  - {<<: *untuned, name: ddd-untuned, title: DDD untuned, method: ddd}
+  - {<<: *untuned, name: dp-untuned, title: DP untuned, method: dp}
+  - <<: *untuned
+    name: ddd-article
+    title: DDD (article's range)
+    method: ddd
+    tune: {<<: *ddd, low_diversity_rate: {uniform: [0.0005, 0.5]}, high_diversity_rate: {uniform: [0.0005, 0.5]}}
 
 extra_runs:
   - labels: ["nonuniform-earliest:0.05", "nonuniform-earliest:0.1", "nonuniform-earliest:0.2"]
@@ -88,3 +99,5 @@ sweeps:
     streams: [sine2, elec, noaa, power-supply]
     labels: "nonuniform:0.2"
   - {<<: *sweep, name: window, parameter: window}
+
+published: {reasons: []}  # Those of osnn.yaml explain its own scores.
