@@ -20,6 +20,7 @@ app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options"
 app.command()(scores.evaluate)
 app.command()(data.inspect)
 app.command()(drift.drift)
+app.command()(drift.monitor)
 app.command()(ranks.rank)
 app.command()(models.train)
 app.command()(models.predict)

@@ -48,6 +48,7 @@ FIGURE_KINDS = {
     "standings": Kind("figures.overview:standings"),
     "budget": Kind("figures.overview:budget"),
     "drift": Kind("figures.drift:drift", ("stream",)),
+    "performance": Kind("figures.drift:performance", ("stream",)),
     "differences": Kind("figures.overview:differences"),
     "precision_recall": Kind("operating_points:precision_recall", ("stream",)),
     "agreement": Kind("figures.agreement:agreement"),

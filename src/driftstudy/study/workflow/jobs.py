@@ -117,13 +117,9 @@ def severity_job(job: kinds.SeverityJob, context: Context) -> None:
 
 def drift_job(job: kinds.DriftJob, context: Context) -> None:
     """It looks at the whole stream, so no learner's job reads the result."""
-    from driftstudy.drift.diagnosis import diagnose_stream
-    from driftstudy.drift.overview import responsible_columns, severity_map
+    from driftstudy.study.drift_record import drift_record
 
-    stream = load_replicate(context.path(job.stream), 0)
-    diagnosis = diagnose_stream(stream)
-    pictured = {"map": severity_map(stream, diagnosis), "columns": responsible_columns(stream, diagnosis)}
-    save_facts(context.output, diagnosis.to_dict() | pictured)
+    save_facts(context.output, drift_record(load_replicate(context.path(job.stream), 0)))
 
 
 def tune_job(job: kinds.TuneJob, context: Context) -> None:
