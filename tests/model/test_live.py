@@ -29,8 +29,6 @@ REFUNDS_ONLY = SPREAD.assign(**SPREAD[["known", "outcome"]].where(LOG["outcome"]
 def studied(frame, method, labels="given", params=None, decide="own", **keys):
     stream = driftstudy.read_stream(frame, **keys)
     run = make_task(stream, labels, Seeds(1, USER_DATA, 0)).run("method", find_method(method), params or {})
-    if run.declined:
-        pytest.skip(run.declined)
     return np.array(stream.classes)[decided(run, stream, decide)], run.probabilities
 
 
@@ -43,8 +41,6 @@ def reloaded(model):
 def test_every_built_in_method_gives_the_studys_predictions(method):
     starts_from_a_batch = METHODS[method].path.startswith(("batch", "tracker")) or method == "frozen"
     params = {"boosting": {"max_iter": 3, "window": "7d", "refit_every": "2d"}}.get(method, {})
-    if method in ("with_last_label", "reset_on_drift"):
-        params = {"model": "htnb"}
     log, keys, labels = LOG[DAY <= 8], TIMED, "given"
     if starts_from_a_batch:
         log, keys, labels = log.drop(columns="known"), KEYS | {"index": "order", "batch": "1d"}, "initial:100"
