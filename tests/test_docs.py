@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -9,7 +10,7 @@ import pandas as pd
 import pytest
 from support import ROOT, public_stream
 
-PAGES = [ROOT / "README.md", ROOT / "config" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*ROOT.glob("*.md"), ROOT / "config" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:Save [\w ]+ as `(?P<file>[^`]+)`[^\n]*\n\n)?```(?P<language>\w+)\n(?P<code>.*?)```", re.DOTALL)
 
 
@@ -24,7 +25,7 @@ def follow(page, folder):
     for block in blocks(page):
         if block["file"]:
             (folder / block["file"]).write_text(block["code"])
-        else:
+        elif block["language"] == "sh":
             printed += subprocess.check_output(["sh", "-ec", block["code"]], cwd=folder, env=environment, text=True)
     return printed
 
@@ -40,6 +41,23 @@ def test_the_tutorial_goes_from_a_messy_file_to_ranked_tables(tmp_path):
     assert ranks["mine"] < ranks["no_change"]
     log = pd.read_csv(tmp_path / "pumps.csv", sep=";", skiprows=2).dropna(how="all")
     assert set(pd.read_csv(tmp_path / "results/pumps/scores.csv")["rows"]) == {log["State"][400:].notna().sum()}
+
+
+def test_the_log_tutorial_goes_from_daily_files_to_a_daily_job(tmp_path):
+    printed = follow("tutorial-log.md", tmp_path)
+    (found,) = json.loads((tmp_path / "results/orders/findings.json").read_text())
+    assert (found["metric"], found["leader"], found["tied"]) == ("average_precision", "relay", [])
+    assert set(found["means"]) == {"relay", "production", "majority"}
+    assert "Use Relay." in printed
+    today = pd.read_csv(tmp_path / "today.csv").merge(pd.read_csv(tmp_path / "alerts.csv"), on="order")
+    flagged = today[today["prediction"] == "returned"]
+    assert 0.02 < len(flagged) / len(today) < 0.1
+    assert ((flagged["items"] == 6) & (flagged["price"] < 20)).mean() > 0.5
+
+
+def test_the_monitor_sees_the_changed_rule_of_its_page(tmp_path):
+    printed = follow("monitoring.md", tmp_path)
+    assert "That is clearly worse than its usual" in printed
 
 
 def test_the_third_tutorial_compares_a_learner_with_the_field(tmp_path):
@@ -58,6 +76,7 @@ def test_the_third_tutorial_compares_a_learner_with_the_field(tmp_path):
     [
         ("methods.md", lambda names: set(names["scores"]["method"]) == {"tree", "small forest", "floor"}),
         ("drift.md", lambda names: len(names["severities"]) == 3),
+        ("results.md", lambda names: (names["result"].leader, names["result"].tied) == ("forest", [])),
         ("models.md", lambda names: names["model"].rows == 202),
     ],
 )

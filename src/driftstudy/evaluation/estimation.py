@@ -1,26 +1,30 @@
 """How often something is true of a period's rows, when few of them have a label.
 
-A judge gives each row a chance. What the labelled rows show of the judge's error is followed from period to period by a
-local-level Kalman filter (Durbin and Koopman 2012, chapter 2), and added for the rows that have no label.
+Each row gets a chance, from a mixture of three opinions: the model's own, a judge's, and the nearest labels in time.
+What the labelled rows show of the mixture's error is followed from period to period by a local-level Kalman filter,
+and added for the rows that have no label.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
 
 from driftstudy.base.arrays import Array
 
 # The filter is run with each pair of these deviations, and the results are averaged by likelihood. They are for an
 # even chance, and shrink with the deviation of a rarer outcome.
-_STEPS = (0.002, 0.005, 0.01, 0.02, 0.04, 0.08, 0.16)  # Of the judge's error, from one period to the next.
+_STEPS = (0.002, 0.01, 0.04, 0.16)  # Of the mixture's error, from one period to the next.
 _JITTERS = (0.01, 0.02, 0.04, 0.08)  # Of the part of it that one period has alone.
-_FIRST_ERROR = 0.1  # Before any label.
+_FIRST_ERROR, _UNCHECKED_ERROR = 0.05, 0.1  # In the first period, if it has labels and if it has none.
 _UNCHECKED_STEP = 0.02  # The least step after a period without labels, in which a changed rule cannot show.
+_UNSEEN = 0.5  # Added to an estimate's variance, as a share of that of its own labels' mean error.
 _LIKELIHOOD_KEPT = 0.95  # From one period to the next.
 _LABELS_IN_PRIOR = 20  # The weight of all earlier periods in a period's variance.
 _CALIBRATING_LABELS = 1000
 _WEIGHING_LABELS = 200
+_FIRST_SHARES = (0.2, 0.0, 0.8)  # Of the model, the nearest labels and the judge, until labels say otherwise.
+_SUM_TO_ONE = 1e3  # The weight of that condition in the least squares.
 _NEWTON_STEPS = 12
 _LEAST_CHANCE = 1e-4
 
@@ -49,8 +53,7 @@ def estimate_total(
     Args:
         outcomes: For each row 1 or 0, or NaN if it has no label.
         confidence: The chance of a 1 by the model that is being watched. It is calibrated here.
-        judged: The same by an independent judge, if there is one. It counts for as much as it has been the better of
-            late, and for half as much after each period that has no label.
+        judged: The same by an independent judge, if there is one.
         period: Each row's period, in rising order.
         weights: What each row's 1 is worth.
 
@@ -64,12 +67,8 @@ def estimate_total(
     if rows.labelled.all():
         return Total(known, np.zeros(periods), known, most)
     calibrated = _calibrated(rows, confidence)
-    mean, variance = _unlabelled_total(rows, calibrated)
-    if judged is not None:
-        by_judge, its_variance = _unlabelled_total(rows, judged)
-        trust = _trust(rows, calibrated, judged)
-        variance = (1 - trust) * variance + trust * its_variance + trust * (1 - trust) * (by_judge - mean) ** 2
-        mean = (1 - trust) * mean + trust * by_judge
+    opinions = [calibrated, _nearest_labels(rows, calibrated), calibrated if judged is None else judged]
+    mean, variance = _unlabelled_total(rows, _mixture(rows, np.column_stack(opinions)))
     return Total(np.clip(known + mean, known, most), variance, known, most)
 
 
@@ -85,9 +84,9 @@ class _Rows:
 
 
 def _unlabelled_total(rows: _Rows, chances: Array) -> tuple[Array, Array]:
-    """Its mean and variance. The variance is that of the judge's error, and of the rows' own outcomes."""
+    """Its mean and variance. The variance is that of the mixture's error, and of the rows' own outcomes."""
     errors = np.where(rows.labelled, rows.outcomes - chances, 0)
-    # With few labels of a rare outcome, the errors seen understate a row's variance, and the judge knows better.
+    # With few labels of a rare outcome, the errors seen understate a row's variance, and the chances know better.
     expected = np.cumsum(rows.sum(chances * (1 - chances))) / np.maximum(np.cumsum(rows.sum(rows.period >= 0)), 1)
     squares = rows.sum(errors**2)
     usual = (np.cumsum(squares) + _LABELS_IN_PRIOR * expected + 1) / (rows.labels_by + _LABELS_IN_PRIOR + 4)
@@ -95,17 +94,21 @@ def _unlabelled_total(rows: _Rows, chances: Array) -> tuple[Array, Array]:
     error, uncertainty = _follow(rows.sum(errors), rows.labels, noise, 2 * np.sqrt(usual))
     weights = rows.weights * ~rows.labelled
     mean = rows.sum(weights * chances) + rows.sum(weights) * error
-    return mean, rows.sum(weights) ** 2 * uncertainty + rows.sum(weights**2) * noise
+    # The filter takes errors for independent, but those of neighbouring rows are alike, and share a nearest label.
+    unseen = _UNSEEN * noise / (rows.labels + _LABELS_IN_PRIOR / 4) * (rows.labels > 0)
+    return mean, rows.sum(weights) ** 2 * (uncertainty + unseen) + rows.sum(weights**2) * noise
 
 
 def _follow(error_sums: Array, labels: Array, noise: Array, scales: Array) -> tuple[Array, Array]:
-    """The judge's mean error in each period, and the variance of that estimate."""
+    """The mixture's mean error in each period, and the variance of that estimate."""
     steps, jitters = (grid.ravel() for grid in np.meshgrid(_STEPS, _JITTERS))
-    level, spread, support = np.zeros(len(steps)), np.full(len(steps), np.nan), np.zeros(len(steps))
+    level, spread, support = np.zeros((3, len(steps)))
     means, variances = np.empty(len(labels)), np.empty(len(labels))
     for period, (count, scale) in enumerate(zip(labels, scales, strict=True)):
-        step = steps if count else np.maximum(steps, _UNCHECKED_STEP)
-        spread = np.nan_to_num(spread + (scale * step) ** 2, nan=(scale * _FIRST_ERROR) ** 2)
+        if period == 0:
+            spread += (scale * (_FIRST_ERROR if count else _UNCHECKED_ERROR)) ** 2
+        else:
+            spread += (scale * (steps if count else np.maximum(steps, _UNCHECKED_STEP))) ** 2
         own, own_spread = level, spread + (scale * jitters) ** 2
         if count:
             surprise, its_variance = error_sums[period] / count - level, own_spread + noise[period] / count
@@ -119,7 +122,7 @@ def _follow(error_sums: Array, labels: Array, noise: Array, scales: Array) -> tu
 
 
 def _calibrated(rows: _Rows, confidence: Array) -> Array:
-    """Platt's (1999) scaling, fitted for each period to the latest labels before it."""
+    """Platt scaling, fitted for each period to the latest labels before it."""
     logits = special.logit(np.clip(confidence, _LEAST_CHANCE, 1 - _LEAST_CHANCE))
     known_logits, known_outcomes = logits[rows.labelled], rows.outcomes[rows.labelled]
     fits, fitted_to = np.tile([0.0, 1.0], (rows.periods, 1)), 0
@@ -143,14 +146,36 @@ def _platt(logits: Array, outcomes: Array) -> Array:
     return fit
 
 
-def _trust(rows: _Rows, calibrated: Array, judged: Array) -> Array:
-    """The judge's share in the mixture of the two that best fits the latest labels, from 0 to 1."""
-    gap, missed = ((values - calibrated)[rows.labelled] for values in (judged, rows.outcomes))
-    products, squares = (np.append(0, np.cumsum(values)) for values in (gap * missed, gap**2))
-    first = np.minimum(np.maximum(rows.labels_by - _WEIGHING_LABELS, 0), rows.labels_by - rows.labels.astype(int))
-    products, squares = (sums[rows.labels_by] - sums[first] for sums in (products, squares))
-    best = np.clip((products + 0.5) / (squares + 1), 0, 1)  # A half, until labels say otherwise.
-    periods = np.arange(rows.periods)
-    unchecked = periods - np.maximum.accumulate(np.where(rows.labels > 0, periods, -rows.periods))
-    trust: Array = np.where(rows.labels_by > 0, best * 0.5**unchecked, 0)
-    return trust
+def _nearest_labels(rows: _Rows, otherwise: Array) -> Array:
+    """The label before each row, and the next one in its period, weighted by nearness. A row's own is left out."""
+    places, everywhere = np.flatnonzero(rows.labelled), np.arange(len(otherwise))
+    if not len(places):
+        return otherwise
+    before = places[np.maximum(places.searchsorted(everywhere) - 1, 0)]
+    after = places[np.minimum(places.searchsorted(everywhere, "right"), len(places) - 1)]
+    back = (before < everywhere) / np.maximum(everywhere - before, 1)
+    ahead = ((after > everywhere) & (rows.period[after] == rows.period)) / np.maximum(after - everywhere, 1)
+    weighted = back * rows.outcomes[before] + ahead * rows.outcomes[after]
+    chances: Array = np.divide(weighted, back + ahead, out=otherwise.copy(), where=back + ahead > 0)
+    return chances
+
+
+def _mixture(rows: _Rows, opinions: Array) -> Array:
+    """For each period, the shares that best fit the latest labels, by least squares.
+
+    The model's own opinion is the first. The others need labels, and count half after each period that has none.
+    """
+    known, outcomes = opinions[rows.labelled], rows.outcomes[rows.labelled]
+    count = opinions.shape[1]
+    shares, latest_shares = np.empty((rows.periods, count)), np.zeros(count)
+    for period, (labels, end) in enumerate(zip(rows.labels.astype(int), rows.labels_by, strict=True)):
+        if labels:
+            latest = slice(max(end - max(labels, _WEIGHING_LABELS), 0), end)
+            design = np.vstack([known[latest], np.eye(count), np.full(count, _SUM_TO_ONE)])
+            latest_shares = optimize.nnls(design, np.concatenate([outcomes[latest], _FIRST_SHARES, [_SUM_TO_ONE]]))[0]
+        else:
+            latest_shares = latest_shares / 2
+        shares[period] = latest_shares
+    shares[:, 0] = 1 - shares[:, 1:].sum(axis=1)
+    chances: Array = np.sum(shares[rows.period] * opinions, axis=1).clip(0, 1)
+    return chances
