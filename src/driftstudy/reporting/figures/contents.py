@@ -89,6 +89,7 @@ def _standard_figures(results: Results) -> Iterator[FigureEntry]:
     yield _entry(name="differences", kind="differences")
     for stream in results.drift:
         yield _entry(name=f"drift-{stream}", kind="drift", stream=stream)
+        yield _entry(name=f"performance-{stream}", kind="performance", stream=stream)
 
 
 def _default_figures(results: Results) -> Iterator[FigureEntry]:
