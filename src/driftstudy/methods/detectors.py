@@ -35,6 +35,18 @@ def new_detector(kind: str) -> Detector:
     return Detector(index, np.zeros(1, _COUNTERS), np.zeros(64 * _BUCKETS_PER_SIZE, _BUCKET))
 
 
+class ErrorDetector:
+    """One of the three, for Python to call in the way that River's are called."""
+
+    def __init__(self, kind: str) -> None:
+        self._detector = new_detector(kind)
+        self.warning_detected = self.drift_detected = False
+
+    def update(self, error: int) -> None:
+        level = levels(self._detector, np.array([error], dtype=bool))[0]
+        self.warning_detected, self.drift_detected = level == WARNING, level == CHANGE
+
+
 @compiled
 def levels(detector: Detector, errors: Array) -> Array:
     """The level after each of many inputs."""

@@ -1,5 +1,7 @@
 """Floors: scores that a method must beat before its own means anything."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
@@ -7,6 +9,8 @@ from driftstudy.base.compiled import compiled
 from driftstudy.methods.learner import Categories, CheckedInput, whole
 from driftstudy.methods.numerics.probabilities import to_probabilities
 from driftstudy.methods.trees.htnb import HTNB
+
+_CLOCK_MEMORY = 0.98  # So a cycle is judged by the last fifty labels or so.
 
 
 class _Constant(CheckedInput):
@@ -58,6 +62,50 @@ class NoChange(_Constant):
 
     def run_steps(self, X: Array, y: Array, bounds: Array) -> Array:
         return self._advance(y, self._step_ends(bounds, len(X)))
+
+
+class Clock(CheckedInput):
+    """Reads no feature, and repeats the last label that came at the same place in a cycle of rows.
+
+    It tries each length of cycle up to `longest`, and follows the one that has foretold the latest labels best. Where
+    it does well, a stream's label follows the row number, and a score there says little about learning from features.
+
+    >>> floor = Clock(n_classes=3, n_features=1)
+    >>> floor.learn(np.zeros((9, 1)), np.array([0, 1, 2] * 3))
+    >>> floor.predict(np.zeros((4, 1))).tolist()
+    [0, 1, 2, 0]
+    """
+
+    def __init__(self, n_classes: int, n_features: int, longest: int = 30) -> None:
+        super().__init__(n_classes, n_features)
+        longest = whole("longest", longest, most=1000)
+        self._last = np.full((longest, longest), UNLABELLED)  # By length of cycle, less one, and by place in it.
+        self._hits = np.zeros(longest)
+        self._seen = 0
+
+    def predict(self, X: Array) -> Array:
+        best = int(self._hits.argmax())
+        return self._last[best, (self._seen + np.arange(len(X))) % (best + 1)].clip(0)
+
+    def learn(self, X: Array, y: Array) -> None:
+        self.reveal(X, y, self._seen + np.arange(len(X)))
+        self._seen += len(X)
+
+    def reveal(self, X: Array, y: Array, rows: Array) -> None:
+        y, cycles = self._labels(y, len(X)), np.arange(len(self._hits))
+        for index in np.flatnonzero(y != UNLABELLED):
+            places = cycles, rows[index] % (cycles + 1)
+            self._hits = _CLOCK_MEMORY * self._hits + (self._last[places] == y[index])
+            self._last[places] = y[index]
+
+    def run_steps(self, X: Array, y: Array, bounds: Array) -> Array:
+        """The steps up to each one that has a label are predicted together."""
+        y, predictions = self._labels(y, len(X)), np.empty(len(X), dtype=np.int64)
+        cuts = bounds[np.searchsorted(bounds, np.flatnonzero(y != UNLABELLED), side="right")]
+        for start, stop in pairwise(sorted({0, *cuts.tolist(), len(X)})):
+            predictions[start:stop] = self.predict(X[start:stop])
+            self.learn(X[start:stop], y[start:stop])
+        return predictions
 
 
 class Frozen(CheckedInput):

@@ -17,7 +17,13 @@ from driftstudy.methods.learner import Learner
 from driftstudy.methods.nesting import without_dots
 
 SUPPLIED = ("n_classes", "n_features", "seed", "categories")
-_ADAPTER_OPTIONS = ("window", "refit_every", "allow_for_delay", "unlabelled")  # For what a function returns.
+_ADAPTER_OPTIONS = (
+    "window",
+    "refit_every",
+    "refit_share",
+    "allow_for_delay",
+    "unlabelled",
+)  # For what a function returns.
 
 
 def is_method(value: Any) -> bool:
@@ -35,13 +41,13 @@ def method_name(method: Any) -> str:
 
 def load_class(method: Any) -> Any:
     """The method's class, or the function that makes it."""
-    loaded = _load(method)
+    loaded = load_method(method)
     return type(loaded) if _is_object(loaded) else loaded
 
 
 def make_learner(method: Any, params: Mapping[str, Any], **supplied: Any) -> Learner:
     """`supplied` holds the names in `SUPPLIED`; a constructor or a function gets those that it names."""
-    loaded = _load(method)
+    loaded = load_method(method)
     if _is_object(loaded):
         return _from_object(loaded, dict(params), supplied)
     params = _copied(_reach_inside(loaded, params), f"the params of {method_name(loaded)}")
@@ -59,7 +65,7 @@ def make_learner(method: Any, params: Mapping[str, Any], **supplied: Any) -> Lea
 
 def check_method(method: Any, params: Mapping[str, Any]) -> None:
     """Finds mistakes before any run. A user's own class or function is only inspected; the rest are built."""
-    loaded, supplied = _load(method), {"n_classes": 2, "n_features": 2, "seed": 0, "categories": ()}
+    loaded, supplied = load_method(method), {"n_classes": 2, "n_features": 2, "seed": 0, "categories": ()}
     if _is_object(loaded) or adapter_for(loaded) or getattr(loaded, "__module__", "").startswith("driftstudy."):
         with suppress(Declined):
             make_learner(loaded, params, **supplied)
@@ -122,7 +128,8 @@ def share_settings(methods: list[Any], names: list[str], settings: Mapping[str, 
     return [general | particular for general, particular in zip(shared, own, strict=True)]
 
 
-def _load(method: Any) -> Any:
+def load_method(method: Any) -> Any:
+    """What a name stands for. Anything else is returned as it is."""
     if not isinstance(method, str):
         return method
     if method.startswith("capymoa."):

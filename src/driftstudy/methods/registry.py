@@ -43,9 +43,12 @@ METHODS = {
     "mixture_tracker": Method("Mixture tracker", "tracker:MixtureTracker"),
     "boosting": Method("Boosting", "boosting:Boosting"),
     "self_training": Method("Self-training", "self_training:SelfTraining"),
+    "with_last_label": Method("With last label", "wrappers:WithLastLabel"),
+    "reset_on_drift": Method("Reset on drift", "wrappers:ResetOnDrift"),
     "logged": Method("Logged", "logged:Logged"),
     "majority": Method("Majority", "floors:Majority", floor=True),
     "no_change": Method("No change", "floors:NoChange", floor=True),
+    "clock": Method("Clock", "floors:Clock", floor=True),
     "frozen": Method("Frozen", "floors:Frozen", floor=True),
 }
 

@@ -1,17 +1,17 @@
 """Self-training (Scudder 1965; Yarowsky 1995), for a stream."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.errors import UserError
-from driftstudy.methods.learner import Categories, CheckedInput, number, whole
+from driftstudy.methods.learner import Categories, number, whole
 from driftstudy.methods.loading import make_learner, method_name
+from driftstudy.methods.wrappers import Wrapper, inner_method
 
 
-class SelfTraining(CheckedInput):
+class SelfTraining(Wrapper):
     """Any method that gives probabilities, which also learns its own confident predictions of unlabelled rows.
 
     `model` is a method's name, or a mapping with `method` and `params`. A prediction serves as the row's label if its
@@ -37,39 +37,15 @@ class SelfTraining(CheckedInput):
         threshold: float = 0.9,
         warm_up: int = 50,
     ) -> None:
-        from driftstudy.methods.registry import resolve_method
-
         super().__init__(n_classes, n_features)
         self._threshold, self._warm_up = number("threshold", threshold, most=1), whole("warm_up", warm_up, 0)
-        named = model if isinstance(model, Mapping) else {"method": model}
-        method, params = named.get("method"), named.get("params") or {}
-        if method is None or set(named) - {"method", "params"} or not isinstance(params, Mapping):
-            raise UserError(f"model must be a method's name, or a mapping of `method` and `params`, not {model!r}.")
-        self._model: Any = make_learner(
-            resolve_method(method) if isinstance(method, str) else method,
-            params,
-            n_classes=n_classes,
-            n_features=n_features,
-            seed=seed,
-            categories=categories,
+        method, params = inner_method(model)
+        self._model = make_learner(
+            method, params, n_classes=n_classes, n_features=n_features, seed=seed, categories=categories
         )
         if not hasattr(self._model, "predict_proba"):
             raise UserError(f"{method_name(method)} gives no probabilities. Choose a model that does.")
         self._true_labels = np.zeros(n_classes, dtype=np.int64)
-
-    @property
-    def caveat(self) -> str:
-        return getattr(self._model, "caveat", "")
-
-    def tell_times(self, times: Array) -> None:
-        if hasattr(self._model, "tell_times"):
-            self._model.tell_times(times)
-
-    def predict(self, X: Array) -> Array:
-        return self._model.predict(self._rows(X))
-
-    def predict_proba(self, X: Array) -> Array:
-        return self._model.predict_proba(self._rows(X))
 
     def learn(self, X: Array, y: Array) -> None:
         X, y = self._rows(X), self._labels(y, len(X))
@@ -83,7 +59,4 @@ class SelfTraining(CheckedInput):
     def reveal(self, X: Array, y: Array, rows: Array) -> None:
         X, y = self._rows(X), self._labels(y, len(X))
         self._true_labels += np.bincount(y[y != UNLABELLED], minlength=self.n_classes)
-        if hasattr(self._model, "reveal"):
-            self._model.reveal(X, y, rows)
-        else:
-            self._model.learn(X, y)
+        self._reveal(X, y, rows)

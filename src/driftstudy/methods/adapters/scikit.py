@@ -26,7 +26,7 @@ from driftstudy.methods.adapters.base import (
 )
 from driftstudy.methods.adapters.boosters import fit_to_two_classes, needs_consecutive_classes, prepare_boosters
 from driftstudy.methods.adapters.window import DOUBLED, Window
-from driftstudy.methods.learner import whole
+from driftstudy.methods.learner import positive, whole
 
 LateLabels = Mapping[int, tuple[Array, Array, Array]]
 WINDOW, REFIT_EVERY, UNLABELLED_ROWS = 500, 50, 500
@@ -38,7 +38,7 @@ _TIE = 1e-9
 class ScikitAdapter(Adapter):
     """Uses `partial_fit` if the model has it, and otherwise fits a fresh copy to a `Window` whenever that is due."""
 
-    options = ("window", "refit_every", "allow_for_delay", "unlabelled")
+    options = ("window", "refit_every", "refit_share", "allow_for_delay", "unlabelled")
     _times: list[float] | None = None
     _fitted_classes: Array | None = None  # What the model's classes 0, 1, ... stand for, where they were renumbered.
     _refused, _last_refusal = False, ""  # Whether the last fit had too few labels, and the library's words for that.
@@ -253,7 +253,8 @@ def _window_for(model: Any, options: Mapping[str, Any], new_share: float) -> Win
     usual_interval = REFIT_EVERY if isinstance(size, str) else min(REFIT_EVERY, math.ceil(whole("window", size) / 2))
     unlabelled = whole("unlabelled", options.get("unlabelled", UNLABELLED_ROWS), 0) if is_semi_supervised(model) else 0
     interval, allow_for_delay = options.get("refit_every", usual_interval), options.get("allow_for_delay", True)
-    return Window(size, interval, unlabelled, allow_for_delay, new_share)
+    share = positive("refit_share", options.get("refit_share", new_share), most=1)
+    return Window(size, interval, unlabelled, allow_for_delay, share)
 
 
 def _nothing() -> None:
