@@ -25,7 +25,7 @@ MOST_ROWS, PERIOD, SHARES = 15_000, 500, (0.05, 0.01, 0.2)
 
 def frontier_streams():
     from driftstudy.study.locations import find_study
-    from driftstudy.study.schema.files import read_study
+    from driftstudy.study.reading import read_study
 
     entries = read_study([find_study("frontier")], {}).streams
     return {entry.name: entry.group for entry in entries if entry.group != "generated"}

@@ -66,7 +66,7 @@ def run_in_process(file="study.yaml", last="report", **overrides):
 
     It saves starting Snakemake and a process for each job, and so tracks no code: it cannot test what reruns.
     """
-    from driftstudy.study.schema.files import read_study
+    from driftstudy.study.reading import read_study
     from driftstudy.study.workflow import jobs, stages
     from driftstudy.study.workflow.fingerprint import Fingerprint
     from driftstudy.study.workflow.planning import make_plan

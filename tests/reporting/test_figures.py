@@ -14,7 +14,7 @@ from driftstudy.reporting.comparisons import compared
 from driftstudy.reporting.figures import contents, lines, overview
 from driftstudy.reporting.figures.style import COLOURS, mark_timeline, method_styles
 from driftstudy.reporting.results import Results
-from driftstudy.study.schema.files import read_study
+from driftstudy.study.reading import read_study
 from driftstudy.study.schema.outputs import FigureEntry
 
 STUDIES = sorted((Path(__file__).parents[2] / "config").glob("*.yaml"))

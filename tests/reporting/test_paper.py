@@ -23,7 +23,7 @@ from driftstudy.reporting.tables.contents import write_tables
 from driftstudy.reporting.tables.scores import means_table, scores_table
 from driftstudy.reporting.tables.table import Table, latex, write_table
 from driftstudy.streams.catalogue import CATALOGUE
-from driftstudy.study.schema.files import read_study
+from driftstudy.study.reading import read_study
 from driftstudy.study.schema.outputs import TableEntry
 
 ROOT = Path(__file__).parents[2]

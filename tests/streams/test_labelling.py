@@ -1,12 +1,15 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from pydantic import TypeAdapter, ValidationError
+from scipy import stats
 
-from driftstudy import Stream, UserError, read_stream
+from driftstudy import Stream, UserError, evaluate, read_stream, train
 from driftstudy.base.seeds import Seeds
 from driftstudy.evaluation.task import make_task
+from driftstudy.evaluation.tuning import judged_stream
 from driftstudy.streams.labelling import NEVER, Labelling, make_schedule, step_bounds
 from driftstudy.study.schema.common import Batch, Delay
 
@@ -164,3 +167,102 @@ def test_a_row_without_news_is_told_the_assumed_label_and_later_the_real_one():
         *[(6, 2, 1), (6, 4, 0), (7, 5, 0)],
     ]
     assert told.replaced.tolist() == [-1, -1, -1, -1, 0, -1, -1]
+
+
+def test_a_trickle_follows_a_labelled_start_which_no_delay_holds_back():
+    started, plain = (task(labels).schedule for labels in ("initial:200+uniform:0.05+delay:9", "uniform:0.05+delay:9"))
+    assert started.reveal_at[:200].tolist() == list(range(200))
+    assert np.array_equal(started.reveal_at[200:], plain.reveal_at[200:])
+    assert (started.initial_rows, started.bounds[:4].tolist()) == (200, [0, 200, 201, 202])
+
+
+def test_a_labelled_start_is_no_part_of_a_budget():
+    (scores,) = evaluate(SINE.head(1200), "majority", "initial:200+active:0.05").to_dict("records")
+    assert 200 + 40 <= scores["labels_used"] <= 200 + 50
+    assert (scores["rows"], scores["labelling"], scores["label_share"]) == (1000, "initial+active", 0.05)
+
+
+def test_noise_changes_what_is_told_evenly_and_nothing_else():
+    stream = read_stream("led", rows=20_000)
+    noisy, clean = task("uniform:0.5+noise:0.2", stream).schedule, task("uniform:0.5", stream).schedule
+    assert np.array_equal(noisy.reveal_at, clean.reveal_at)
+    shifts = np.bincount((noisy.told - stream.y) % 10)
+    assert stats.chisquare(shifts, np.array([0.8, *[0.2 / 9] * 9]) * 20_000).pvalue > 0.01
+
+
+def test_noisy_labels_are_learnt_and_clean_ones_scored():
+    stream = Stream("s", np.zeros((4000, 1)), np.zeros(4000, dtype=int), ("a", "b"))
+    accuracy = evaluate(stream, ["no_change", "majority"], "given+noise:0.3")["accuracy"]
+    assert accuracy.tolist() == [pytest.approx(70, abs=2.5), pytest.approx(100, abs=0.5)]  # 58 against noisy labels.
+
+
+def test_tuning_without_an_oracle_knows_only_the_noisy_labels():
+    noisy = task("given+noise:0.3")
+    assert np.array_equal(judged_stream(noisy, oracle=False).y, noisy.schedule.told)
+    assert np.array_equal(judged_stream(noisy, oracle=True).y, SINE.y)
+
+
+@pytest.mark.parametrize(
+    ("delay", "law"), [("10-29", stats.randint(10, 30)), ("~5", stats.geom(1 / 6, loc=-1))], ids=["uniform", "mean"]
+)
+def test_a_random_delay_follows_its_law_and_keeps_the_rows(delay, law):
+    late, prompt = task(f"uniform:0.5+delay:{delay}").schedule.reveal_at, task("uniform:0.5").schedule.reveal_at
+    assert np.array_equal(late < NEVER, prompt < NEVER)
+    waits = (late - prompt)[late < NEVER]
+    assert waits.mean() == pytest.approx(law.mean(), abs=3 * law.std() / np.sqrt(len(waits)))
+    assert [np.mean(waits <= rows) for rows in range(40)] == pytest.approx(law.cdf(range(40)), abs=0.02)
+
+
+def test_a_random_duration_goes_by_the_dates():
+    hourly = replace(SINE, times=3600.0 * np.arange(len(SINE)), dated=True)
+    waits = (task("given+delay:1d-2d", hourly).schedule.reveal_at - np.arange(len(SINE)))[:-48]
+    assert set(waits) == set(range(24, 48))
+    with pytest.raises(UserError, match="no time column"):
+        task("given+delay:~1d")
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        *("given+noise:1", "given+noise:0.1+noise:0.2", "uniform:0.1+initial:9", "initial:9+initial:8"),
+        *("given+delay:9-3", "given+delay:3-2d", "given+delay:~", "uniform:half", "noise:high"),
+    ],
+)
+def test_a_wrong_combination_is_refused(spec):
+    with pytest.raises(UserError, match=r"Cannot read the labelling|shorter delay first"):
+        Labelling.parse(spec)
+
+
+OWN = """
+import numpy as np
+def positives(stream, rng):
+    chosen, stream.y[:] = stream.y == 1, 0
+    return chosen
+def slow_negatives(stream, rng): return np.where(np.arange(len(stream)) % 2, np.inf, 30 * (stream.y == 0))
+def ones(stream, rng): return stream.y
+def short(stream, rng): return [True]
+def early(stream, rng): return -stream.y
+def broken(stream): ...
+"""
+
+
+def test_a_users_function_chooses_rows_or_gives_their_delays(tmp_path):
+    (tmp_path / "own.py").write_text(OWN)
+    rows, truth = np.arange(len(SINE)), SINE.y.copy()
+    chosen = task(f"{tmp_path}/own.py:positives").schedule.reveal_at
+    assert np.array_equal(SINE.y, truth)
+    assert np.array_equal(chosen, np.where(truth == 1, rows, NEVER))
+    late = task(f"{tmp_path}/own.py:slow_negatives+delay:2").schedule.reveal_at
+    assert np.array_equal(late, np.where(rows % 2, NEVER, rows + 2 + 30 * (truth == 0)))
+    for name, fault in {"ones": "zeros and ones", "short": "12,000 rows", "early": "waits", "broken": "rng"}.items():
+        with pytest.raises(UserError, match=fault):
+            task(f"{tmp_path}/own.py:{name}")
+
+
+def test_a_model_takes_a_labelled_start_and_no_simulated_fault():
+    history = pd.DataFrame({"x": np.sin(np.arange(50)), "y": ["a"] * 20 + ["b"] * 30})
+    for labels, answer in {"initial:20": "a", "initial:20+given": "b"}.items():
+        assert train(history, "majority", labels=labels, target="y").predict({"x": 1}).tolist() == [answer]
+    for labels in ("given+noise:0.1", "given+delay:~3", "own.py:positives", "initial:20+uniform:0.5"):
+        with pytest.raises(UserError, match="simulates"):
+            train(history, "majority", labels=labels, target="y")

@@ -18,7 +18,7 @@ from support import snakemake
 from driftstudy import UserError
 from driftstudy.reporting.layout import read_provenance
 from driftstudy.study.bundle import write_bundle
-from driftstudy.study.schema.files import read_study
+from driftstudy.study.reading import read_study
 
 STUDY = """\
 name: s  # A comment.

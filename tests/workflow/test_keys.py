@@ -141,3 +141,13 @@ def test_runs_share_no_parameter_objects():
     )
     assert alone.iloc[0] == second.iloc[1] < second.iloc[0]
     assert not model.class_counts
+
+
+def test_a_labellings_function_lies_beside_the_study_and_an_edit_to_it_reruns(tmp_path):
+    (tmp_path / "sub").mkdir()
+    write_study(tmp_path / "sub", streams=[SEA], methods="majority", labels="own.py:every+delay:1")
+    for step, used in ((2, 400), (4, 200)):
+        code = f"import numpy as np\ndef every(stream, rng): return np.arange(len(stream)) % {step} == 0\n"
+        (tmp_path / "sub/own.py").write_text(code)
+        snakemake(tmp_path, "scores", file="sub/study.yaml")
+        assert pd.read_csv(tmp_path / "results/s/scores.csv")["labels_used"].tolist() == [used]

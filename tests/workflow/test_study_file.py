@@ -11,8 +11,9 @@ from driftstudy import UserError
 from driftstudy.base.validation import validated
 from driftstudy.study.expansion import stream_specs
 from driftstudy.study.locations import shipped_studies
+from driftstudy.study.reading import read_study
 from driftstudy.study.schema import common, methods, outputs, streams, study
-from driftstudy.study.schema.files import read_keys, read_study
+from driftstudy.study.schema.files import read_keys
 from driftstudy.study.workflow.plan import RunJob, TuneJob
 from driftstudy.study.workflow.planning import make_plan
 from driftstudy.study.workflow.preflight import check_settings, check_streams

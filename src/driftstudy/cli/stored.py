@@ -24,7 +24,7 @@ def predictions(
     from driftstudy.reporting.predictions import check_destination, write_predictions
     from driftstudy.study.locations import find_study
     from driftstudy.study.overwrite import refusal_to_overwrite
-    from driftstudy.study.schema.files import read_study
+    from driftstudy.study.reading import read_study
     from driftstudy.study.specs import resolve_stream
     from driftstudy.study.workflow.planning import results_folder
     from driftstudy.study.workflow.stored import COLUMNS, StoredPredictions

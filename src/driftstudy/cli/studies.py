@@ -18,7 +18,8 @@ def run(
 ) -> None:
     """Run a study through Snakemake, to results/NAME. Further arguments go to Snakemake."""
     from driftstudy.study.locations import WORKFLOW, find_study
-    from driftstudy.study.schema.files import read_keys, read_study
+    from driftstudy.study.reading import read_study
+    from driftstudy.study.schema.files import read_keys
 
     options = list(context.args)
     if study.startswith("-"):

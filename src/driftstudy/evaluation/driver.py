@@ -81,6 +81,15 @@ def checked_probabilities(answers: list[Any], sizes: list[int], n_classes: int) 
     return np.where(np.abs(sums - 1) < 1e-9, probabilities, probabilities / sums)
 
 
+def checked_alarms(answer: Any, rows: int) -> Array:
+    alarms = np.asarray(answer)
+    if alarms.ndim != 1 or (
+        len(alarms) and (alarms.dtype.kind not in "iu" or alarms.min() < 0 or alarms.max() >= rows)
+    ):
+        raise LearnerError(f"alarms must return a list of row numbers from 0 to {rows - 1}, not {answer!r:.60}")
+    return np.sort(alarms).astype(np.int64)
+
+
 class Step(NamedTuple):
     """The rows of one step or of several, with what a learner may be told of them before it predicts."""
 
@@ -216,6 +225,8 @@ def run_learner(
         run.corrected_at = np.where(run.reveal_at < NEVER, run.corrected_at, NEVER)
     if run.probabilities is not None:  # As stored, so that a score is the same whether its run is fresh or not.
         run.probabilities = unpack_probabilities(pack_probabilities(run.probabilities))
+    if hasattr(learner, "alarms"):
+        run.alarms = checked_alarms(optional.alarms(), int(bounds[-1]))
     if hasattr(learner, "trace"):
         run.trace = {str(name): np.asarray(values, dtype=np.float32) for name, values in optional.trace().items()}
     return run
@@ -291,6 +302,9 @@ class _Replay:
     def _ask(self, strategy: QueryStrategy, step: int, X: Array, belief: Belief) -> Array:
         """A mask of the step's rows whose labels are asked for. A label is paid for even if it never comes."""
         rows = slice(*self.bounds[step : step + 2])
+        if rows.stop <= self.run.initial_rows:  # A labelled start is no part of the budget.
+            self.run.reveal_at[rows] = self.offered_at[rows]
+            return np.ones(len(X), dtype=bool)
         utilities, confidences = self.driver.utilities(X, belief, self.n_classes)
         with self.stopwatch.paused():
             asked = strategy.choose(utilities, confidences, self.y[rows] != UNLABELLED)

@@ -25,6 +25,7 @@ class Run:
         model_bytes: The size of the learner's pickle at the end, if it has one.
         first_batch: The learner's fitted labels for the initial step, if it offers them.
         told, corrected_at: As in the run's `Schedule`.
+        alarms: The rows at which the learner signalled a drift, if it has `alarms`.
     """
 
     predictions: Array
@@ -41,6 +42,7 @@ class Run:
     caveat: str = ""
     told: Array | None = None
     corrected_at: Array | None = None
+    alarms: Array | None = None
 
     def tellings(self, y: Array) -> Tellings:
         """The labels that the learner got, on the stream whose truth is `y`."""
@@ -67,7 +69,7 @@ def unpack_probabilities(packed: Array) -> Array:
 
 
 RUN_FORMAT = 1
-_OPTIONAL_ARRAYS = ("first_batch", "told", "corrected_at")
+_OPTIONAL_ARRAYS = ("first_batch", "told", "corrected_at", "alarms")
 _ARRAYS = ("predictions", "bounds", "reveal_at", "probabilities", "trace", *_OPTIONAL_ARRAYS)
 
 

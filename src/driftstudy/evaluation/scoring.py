@@ -152,6 +152,9 @@ def _outcome(run: Run, stream: Stream, predictions: Array, rows: Array, fading: 
         seconds=run.seconds,
         model_bytes=run.model_bytes,
         costs=None if stream.costs is None else stream.costs[rows],
+        alarms=run.alarms,
+        drift_widths=stream.drift_widths,
+        detect_within=stream.detect_within,
         batch_accuracies=None if run.first_batch is None else _full_batches(run, stream, predictions),
     )
 

@@ -99,8 +99,8 @@ class Task:
         return replace(run, model_bytes=_pickled_size(learner))
 
 
-def make_task(stream: Stream, labels: str, seeds: Seeds, batch: int | str | None = None) -> Task:
-    """The stream's rows as a learner sees them, with the schedule of its labels.
+def make_task(stream: Stream, labels: str, seeds: Seeds, batch: int | str | None = None, folder: Path = Path()) -> Task:
+    """The stream's rows as a learner sees them, with the schedule of its labels. A labelling's file lies in `folder`.
 
     >>> stream = Stream("s", np.zeros((4, 1)), np.array([1, 1, 0, 0]), ("a", "b"))
     >>> task = make_task(stream, "given", Seeds(1, "s", 0))
@@ -111,7 +111,7 @@ def make_task(stream: Stream, labels: str, seeds: Seeds, batch: int | str | None
     if labelling.needs_regions and stream.regions is None:
         stream = replace(stream, regions=find_regions(stream, seeds.regions))
     seed, preparation = seeds.labelling(labelling.seed_name), Preparation(stream)
-    schedule = make_schedule(stream, labelling, seed, batch)
+    schedule = make_schedule(stream, labelling, seed, batch, folder)
     # Which labels a budget will buy is not known before the run, so the rows are then prepared without any.
     told = schedule.tellings(stream.y).take(slice(0 if schedule.budget else None))
     X = preparation.replay(stream, schedule.bounds, told, schedule.initial_rows)

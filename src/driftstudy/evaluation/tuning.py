@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,11 +29,12 @@ def probe_settings(space: Space) -> list[dict[str, Any]]:
     return [drawn, *(drawn | {name: value} for name, value in edges)]
 
 
-def tuning_task(stream: Stream, labels: str, seeds: Seeds, batch: int | str | None) -> Task:
+def tuning_task(stream: Stream, labels: str, seeds: Seeds, batch: int | str | None, folder: Path = Path()) -> Task:
     """The rows before `score_from`, or the whole of a validation stream, labelled as the run will be."""
     try:
-        return make_task(stream.head(stream.score_from or len(stream)), labels, seeds, batch)
+        return make_task(stream.head(stream.score_from or len(stream)), labels, seeds, batch, folder)
     except UserError:
+        make_task(stream, labels, seeds, batch, folder)  # A fault that the whole stream has too is told as it is.
         raise UserError(
             f"The rows of {stream.name!r} that tuning may read hold nothing to score under {labels}. Raise score_from."
         ) from None
@@ -53,6 +56,15 @@ def judged_rows(task: Task, oracle: bool) -> Array:
             "Raise the stream's score_from, or set `tuning: {oracle: true}` to use hidden labels, as tables will say."
         )
     return rows
+
+
+def judged_stream(task: Task, oracle: bool) -> Stream:
+    """The stream that trials are scored on. Only an oracle knows better than the label that was told last."""
+    if oracle or task.schedule.told is None:
+        return task.stream
+    y, told = task.stream.y.copy(), task.schedule.tellings(task.stream.y)
+    y[told.rows] = told.labels
+    return replace(task.stream, y=y)
 
 
 def best_trial(

@@ -77,6 +77,8 @@ class Outcome:
         revealed_at: The row at which each of those labels did.
         batch_accuracies: The accuracy of each full batch, the first included, if the learner labelled the first.
         costs: What a miss and what a false alarm would cost on each scored row, if the stream says so.
+        alarms: The rows of the stream at which the learner signalled a drift, if it tells.
+        drift_widths, detect_within: As in the `Stream`.
     """
 
     truth: Array
@@ -95,6 +97,9 @@ class Outcome:
     model_bytes: int | None
     batch_accuracies: Array | None
     costs: Array | None = None
+    alarms: Array | None = None
+    drift_widths: tuple[int, ...] | None = None
+    detect_within: int | None = None
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property

@@ -28,6 +28,7 @@ def _faded(name: str, title: str, plain: Callable[[Outcome, Periods], Array], of
 
 _lower = partial(Metric, higher_is_better=False)
 _resource = partial(_lower, of_decisions=False)
+_of_alarms = partial(_lower, of_decisions=False)
 _loss = partial(_lower, needs_probabilities=True, of_decisions=False, unit="")
 _area = partial(
     Metric,
@@ -86,11 +87,23 @@ _BUILT_IN = (
     _plain("plain_recall", "recall", classification.recall),
     _plain("plain_f_score", "F-score", classification.f_score),
     _lower("cost", "cost per row", classification.cost, unit=""),
+    _of_alarms(
+        "detection_delay",
+        "detection delay",
+        overall=recovery.detection_delay,
+        unit="rows",
+        undefined="no drift was detected",
+    ),
+    _of_alarms("false_alarms", "false alarms", overall=recovery.false_alarms, unit="alarms"),
+    _of_alarms("missed_drifts", "missed drifts", overall=recovery.missed_drifts, unit="drifts"),
 )
 METRICS = {metric.name: metric for metric in _BUILT_IN}
 
 # Study files from before these were built in may have their own metric of such a name, which then takes its place.
-REPLACEABLE = ("plain_precision", "plain_recall", "plain_f_score", "cost")
+REPLACEABLE = (
+    *("plain_precision", "plain_recall", "plain_f_score", "cost"),
+    *("detection_delay", "false_alarms", "missed_drifts"),
+)
 
 
 def with_own(own: Iterable[Metric]) -> list[Metric]:

@@ -123,9 +123,7 @@ class Pending:
         places = np.flatnonzero(expecting) if among is None else among[expecting[among]]
         rows, y, told, arrivals = (kept[name][places] for name in ("row", "label", "told", "arrival"))
         so_far = np.array([0, clock.rows])
-        at, assumed, _ = self.timing.plan(
-            clock, so_far, rows, kept["time"][places], y, clock.row_by(arrivals), arrivals
-        )
+        at, assumed, _ = self.timing.plan(clock, so_far, rows, kept["time"][places], y, clock.row_by(arrivals))
         labels = y if assumed is None else assumed
         found = Tellings(rows, labels, at, told).take((at < clock.rows) & ((told == UNLABELLED) | (labels == y)))
         return found.take(np.argsort(found.at, kind="stable")) if among is None else found

@@ -57,7 +57,7 @@ def train(
         history: A file, a folder, a pattern or a list of files, or a DataFrame.
         method: A built-in name, "file.py:Class", "module:Class", a class, an object, or a function that makes one.
         params: The method's parameters.
-        labels: "given" or "initial:ROWS". With "+mature:N", later labels are held until that age too.
+        labels: "given", "initial:ROWS" or "initial:ROWS+given". With "+mature:N", later labels wait for that age too.
         decide: How probabilities become classes: "own", "balanced", "alerts:SHARE", "cost", or a threshold.
         pending: The most rows to remember while they wait with no label in sight.
         options: A study file's keys for a stream, such as `target`, `time`, `index`, `otherwise` and `batch`.
@@ -74,7 +74,7 @@ def train(
     run_seed = Seeds(whole("seed", seed, 0, 2**63), USER_DATA, 0).labelling(labelling.seed_name)
     schema, stream, pace = _read(history, with_logged(options, logged_columns([(spec.target, spec.params)])))
     bounds, initial_rows = _steps(stream, labelling)
-    flow, offered = _offered_labels(stream, schema, initial_rows)
+    flow, offered = _offered_labels(stream, schema, 0 if labelling.start else initial_rows)
     timing = Timing(mature=labelling.mature, otherwise=stream.otherwise)
     schedule = _schedule_before_last_step(stream, offered, timing, bounds, initial_rows)
     preparation = Preparation(stream)
@@ -94,10 +94,10 @@ def train(
 
 def _live_labelling(labels: str) -> Labelling:
     labelling = Labelling.parse(labels)
-    if labelling.kind not in ("given", "initial") or labelling.delay:
+    if labelling.is_seeded or labelling.delay:
         raise UserError(
             f"{labels!r} simulates a lack of labels, but a model uses those that it has. "
-            "Write given or initial:ROWS, with or without +mature:N."
+            "Write given, initial:ROWS or initial:ROWS+given, with or without +mature:N."
         )
     return labelling
 
@@ -171,9 +171,7 @@ def _schedule_before_last_step(
         np.where(labels.withheld, UNLABELLED, labels.y),
         labels.arrivals[rows],
     )
-    reveal_at, told, corrected_at = timing.plan(
-        clock, bounds, rows, times[rows], y[rows], clock.row_by(arrivals), arrivals
-    )
+    reveal_at, told, corrected_at = timing.plan(clock, bounds, rows, times[rows], y[rows], clock.row_by(arrivals))
     return Schedule(bounds[:-1], reveal_at, initial_rows, None, told, corrected_at)
 
 

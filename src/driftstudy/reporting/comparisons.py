@@ -22,6 +22,7 @@ from driftstudy.ranking.paired import (
 )
 from driftstudy.reporting.group_ranks import why_undivided
 from driftstudy.reporting.results import Results, in_order, matching, parts_of
+from driftstudy.streams.labelling import Labelling
 from driftstudy.study.schema.outputs import Selection
 
 TEST_NOTES = {
@@ -32,7 +33,6 @@ TEST_NOTES = {
     PERIODS: "Differences on one stream that lack three replicates or a jackknife have the wider t-test over its "
     "periods, which counts a change of regime as noise. It speaks only of that stream.",
 }
-_UNSEEDED_LABELLINGS = ("given", "initial")
 
 
 def comparisons(results: Results, metric: Metric | None = None) -> list[Comparison]:
@@ -162,7 +162,7 @@ def _on_one_stream(results: Results, rows: pd.DataFrame, metric: Metric) -> Comp
         return Blocks.of(own, metric.name, unit) if len(own) else None
 
     unseeded = set()
-    if rows["labelling"].isin(_UNSEEDED_LABELLINGS).all():
+    if not any(Labelling.parse(spec).is_seeded for spec in rows["labels"].unique()):
         unseeded = {*results.floors, *(entry.name for entry in results.ran.methods if entry.method == "logged")}
     whole = Blocks.of(rows, metric.name)
     evidence = OneStream(

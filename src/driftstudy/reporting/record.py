@@ -4,7 +4,7 @@ What an older record lacks is made up here, on reading, so that no report needs 
 """
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from driftstudy.base.files import atomic, write_text
+from driftstudy.metrics.base import CURVE_PREFIX
 from driftstudy.metrics.registry import METRICS, TEXT_COLUMNS
 from driftstudy.reporting.csv_files import read_csv, write_csv
 from driftstudy.reporting.facts import StreamFacts
@@ -22,23 +23,39 @@ _RUN_KEYS = ["stream", "labels", "method", "replicate"]
 _CURVE_KEYS = ["stream", "labels", "method", "sweep", "setting", "series"]
 
 
-def write_record(folder: Path, provenance: dict[str, Any], rows: dict[str, list[Any]], measured: list[str]) -> None:
-    """`measured` names the columns that scoring fills."""
+def write_record(
+    folder: Path,
+    provenance: dict[str, Any],
+    rows: dict[str, list[Any]],
+    measured: list[str],
+    archived: Mapping[str, pd.DataFrame] | None = None,
+) -> None:
+    """`measured` names the columns that scoring fills, and `archived` holds further rows, by file."""
+
+    def joined(file: str, table: pd.DataFrame) -> pd.DataFrame:
+        further = (archived or {}).get(file)
+        if further is None or further.empty:
+            return table
+        return pd.concat([table, further], ignore_index=True)[table.columns] if len(table) else further
+
     columns = [*_RUN_KEYS, *measured, "family", "drift", "group", *LABELLING_COLUMNS]
     scores = pd.DataFrame(rows["scores"], columns=["sweep", "setting", *columns])
-    write_csv(folder / "scores.csv", scores.loc[scores["sweep"].isna(), columns])
+    own_scores = scores.loc[scores["sweep"].isna(), columns].infer_objects()
+    write_csv(folder / "scores.csv", joined("scores.csv", own_scores))
     write_csv(folder / "sweeps.csv", scores[scores["sweep"].notna()])
-    write_csv(folder / "periods.csv", _over_replicates(rows["periods"], "period"))
-    stretches = _over_replicates(rows.get("stretches", []), "stretch")
+    write_csv(folder / "periods.csv", joined("periods.csv", _over_replicates(rows["periods"], "period")))
+    stretches = joined("stretches.parquet", _over_replicates(rows.get("stretches", []), "stretch"))
     _write_parquet(folder / "stretches.parquet", stretches.astype(dict.fromkeys(stretches.select_dtypes(float), "f4")))
     tuning = [row | {"chosen": json.dumps(row["chosen"], sort_keys=True)} for row in rows["tuning"]]
-    write_csv(folder / "tuning.csv", pd.DataFrame(tuning, columns=["method", "tuned_on", "labels", "score", "chosen"]))
+    searches = pd.DataFrame(tuning, columns=["method", "tuned_on", "labels", "score", "chosen"])
+    write_csv(folder / "tuning.csv", joined("tuning.csv", searches))
     write_csv(
         folder / "severity.csv",
         pd.DataFrame(rows["severity"], columns=["generator", "concept_a", "concept_b", "percent"]),
     )
     curves = pd.DataFrame(rows["curves"], columns=[*_CURVE_KEYS, "x", "value"]).explode(["x", "value"])
-    _write_parquet(folder / "curves.parquet", curves.astype({"x": np.int32, "value": np.float32}))
+    curves = joined("curves.parquet", curves.astype({"x": np.int32, "value": np.float32}))
+    _write_parquet(folder / "curves.parquet", curves)
     samples = pd.DataFrame(rows["samples"], columns=["stream", "row", "x1", "x2", "truth"])
     _write_parquet(
         folder / "samples.parquet",
@@ -46,6 +63,31 @@ def write_record(folder: Path, provenance: dict[str, Any], rows: dict[str, list[
     )
     write_text(folder / "drift.json", json.dumps(rows["drift"], ensure_ascii=False) + "\n")
     write_provenance(folder, provenance)
+
+
+def archived_rows(
+    archive: Path, streams: list[str], labels: list[str], methods: list[str], unlike: list[str], samples: list[Any]
+) -> dict[str, pd.DataFrame]:
+    """An archive's rows of these methods, by file, to join the record of a study that is against it.
+
+    Args:
+        unlike: The metrics whose archived values are left out.
+        samples: The rows that the study's figures draw, each beginning with its stream and its number.
+    """
+
+    def chosen(table: pd.DataFrame) -> pd.DataFrame:
+        return table[table["stream"].isin(streams) & table["labels"].isin(labels) & table["method"].isin(methods)]
+
+    files = ("scores.csv", "periods.csv", "stretches.parquet")
+    tables = {file: chosen(read_scores(archive, file, ())).drop(columns=unlike, errors="ignore") for file in files}
+    curves = chosen(pd.read_parquet(archive / "curves.parquet"))
+    kept = (curves["sweep"] == "") & ~curves["series"].str.endswith(tuple(CURVE_PREFIX + name for name in unlike))
+    drawn = pd.read_parquet(archive / "samples.parquet")
+    unsampled = {(stream, row) for stream, row, *_ in samples} - set(zip(drawn["stream"], drawn["row"], strict=True))
+    kept &= (curves["series"] != "prediction") | ~curves["stream"].isin({stream for stream, _ in unsampled})
+    tuning = read_csv(archive / "tuning.csv")
+    tuned = tuning["method"].isin(methods) & tuning["labels"].isin(labels)
+    return tables | {"curves.parquet": curves[kept], "tuning.csv": tuning[tuned]}
 
 
 def read_scores(folder: Path, file: str, own_metrics: Collection[str]) -> pd.DataFrame:

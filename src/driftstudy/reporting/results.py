@@ -1,6 +1,5 @@
 """A results folder in memory, with the study's settings for reporting it."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -178,7 +177,8 @@ class Results:
     def omitted(self, selection: Selection) -> list[str]:
         """The omitted streams that the selection would have taken."""
         planned = pd.DataFrame(
-            facts.model_dump() | {"stream": name, "labels": labels, "labelling": re.split("[:+]", labels)[0]}
+            facts.model_dump()
+            | {"stream": name, "labels": labels, "labelling": Labelling.parse(labels).columns()["labelling"]}
             for name, facts in self.omitted_streams.items()
             for labels in self._planned_labels(name)
         )

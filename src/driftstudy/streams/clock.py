@@ -44,22 +44,21 @@ class Clock:
 
 @dataclass(frozen=True)
 class Timing:
-    """A label comes `delay` after it arrives, and in any case not before its row is `mature` old.
+    """A label is told when it arrives, but not before its row is `mature` old.
 
     Attributes:
         otherwise: A class, and the age at which a row is told to have it if its own label has not come.
     """
 
-    delay: Span = 0
     mature: Span = 0
     otherwise: tuple[int, Span] | None = None
 
     def plan(
-        self, clock: Clock, bounds: Array, rows: Array, times: Array, y: Array, arrival: Array, arrival_times: Array
+        self, clock: Clock, bounds: Array, rows: Array, times: Array, y: Array, arrival: Array
     ) -> tuple[Array, Array | None, Array | None]:
         """For each of `rows`, the `reveal_at`, `told` and `corrected_at` of a `Schedule` with these `bounds`."""
         mature = clock.later(rows, times, self.mature)
-        real = np.max([arrival, clock.later(arrival, arrival_times, self.delay), mature], axis=0)
+        real = np.maximum(arrival, mature)
         real[y == UNLABELLED] = NEVER
         if self.otherwise is None:
             return real, None, None

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +14,8 @@ from numpy.random import Generator as Random
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.durations import DURATION, seconds_of
 from driftstudy.base.errors import UserError
+from driftstudy.base.seeds import derive_seed
+from driftstudy.base.user_code import load_object, locate
 from driftstudy.streams.active import ByRank, QueryStrategy, Split, VariableUncertainty
 from driftstudy.streams.clock import NEVER, Clock, Span, Tellings, Timing
 from driftstudy.streams.regions import by_region, find_regions
@@ -104,65 +108,143 @@ KINDS = {kind.name: kind for kind in _BUILT_IN}
 
 LABELLING_COLUMNS = ("labelling", "label_share", "delay", "delay_time", "mature")
 _CHOICE = re.compile(r"(?P<kind>[a-z-]+)(:(?P<amount>[0-9.e-]+))?")
-_WAIT = re.compile(rf"(?P<name>delay|mature):((?P<rows>\d{{1,12}})|(?P<duration>{DURATION}))")
+_FUNCTION = re.compile(r"(.+\.py|[A-Za-z_][\w.]*):[A-Za-z_]\w*")
+_SPAN = rf"(?:\d{{1,12}}|{DURATION})"
+_ENDING = re.compile(rf"delay:(~?{_SPAN}|{_SPAN}-{_SPAN})|mature:{_SPAN}|noise:0?\.\d+")
+
+
+@dataclass(frozen=True)
+class RandomDelay:
+    """Uniform from `low` to `high` or, without `high`, exponential with the mean `low`. Both are rows, or durations."""
+
+    low: Span
+    high: Span | None = None
+
+    def __post_init__(self) -> None:
+        if self.high is None:
+            return
+        mixed = self.low and isinstance(self.low, str) != isinstance(self.high, str)
+        if mixed or _length(self.low) >= _length(self.high):
+            raise UserError(f"In delay:{self}, write the shorter delay first, and both as rows or both as durations.")
+
+    def __str__(self) -> str:
+        return f"~{self.low}" if self.high is None else f"{self.low}-{self.high}"
+
+    @property
+    def typical(self) -> Span:
+        """A span of the same kind."""
+        return self.low if self.high is None else self.high
+
+    @property
+    def title(self) -> str:
+        if self.high is None:
+            return f"{span_in_words(self.low)} late on average"
+        return f"{span_in_words(self.low) if self.low else 0} to {span_in_words(self.high)} late"
+
+    def draw(self, count: int, rng: Random) -> Array:
+        """In seconds, or in whole rows."""
+        low, timed = _length(self.low), isinstance(self.typical, str)
+        if self.high is None:  # The geometric law is the exponential one for whole numbers.
+            return rng.exponential(low, count) if timed else rng.geometric(1 / (low + 1), count) - 1
+        high = _length(self.high)
+        return rng.uniform(low, high, count) if timed else rng.integers(int(low), int(high) + 1, count)
 
 
 @dataclass(frozen=True)
 class Labelling:
-    """`amount` is a share of the rows or, for `initial`, a number of them.
-
-    Each label comes `delay` after it otherwise would, and in any case not before its row is `mature` old.
+    """Each label comes `delay` after it otherwise would, and in any case not before its row is `mature` old.
 
     >>> Labelling.parse("uniform:0.05+delay:7d").title
     '5% of labels, 7 days late'
+    >>> Labelling.parse("initial:200+uniform:0.05+delay:10-90+noise:0.1").title
+    'labels for the first 200 rows, then 5% of labels, 10 rows to 90 rows late, 10% wrong'
+
+    Attributes:
+        kind: One of `KINDS`, or a user's function as `file.py:name` or `module:name`.
+        amount: A share of the rows or, for `initial`, a number of them.
+        noise: The chance that a label is told wrongly.
+        start: The `initial` labelling that this one follows.
     """
 
     kind: str
     amount: float | None = None
-    delay: Span = 0
+    delay: Span | RandomDelay = 0
     mature: Span = 0
+    noise: float = 0.0
+    start: "Labelling | None" = None
 
     @classmethod
     def parse(cls, spec: str) -> "Labelling":
-        first, *rest = spec.split("+")
-        choice, matches = _CHOICE.fullmatch(first), [_WAIT.fullmatch(part) for part in rest]
-        waits: dict[str, Span] = {wait["name"]: wait["duration"] or int(wait["rows"]) for wait in matches if wait}
-        if not choice or len(waits) < len(rest) or not _fits(choice["kind"], choice["amount"]):
+        parts = spec.split("+")
+        chosen, start = _choice(parts.pop(0)), None
+        if chosen and chosen.kind == "initial" and parts and (later := _choice(parts[0])) and later.kind != "initial":
+            chosen, start, parts = later, chosen, parts[1:]
+        endings = dict(part.split(":") for part in parts if _ENDING.fullmatch(part))
+        if not chosen or len(endings) < len(parts):
             forms = ", ".join(f"{kind.name}:{kind.amount}".rstrip(":") for kind in KINDS.values())
             raise UserError(
-                f"Cannot read the labelling {spec!r}. Write one of {forms} or initial; a share is above 0 and at most "
-                "1, such as 0.05. Add +delay:N, +mature:N or both, where N is a count of rows or a duration, like 7d."
+                f"Cannot read the labelling {spec!r}. Write one of {forms}, initial or file.py:function; a share is "
+                "above 0 and at most 1, such as 0.05. Any other may follow initial:ROWS+. Add any of +delay:N, "
+                "+mature:N and +noise:SHARE, where N is a count of rows or a duration, like 7d. A random delay is "
+                "+delay:N-N, or +delay:~N with that mean."
             )
-        return cls(choice["kind"], float(choice["amount"]) if choice["amount"] else None, **waits)
+        delay, mature = _delay(endings.get("delay", "0")), _span(endings.get("mature", "0"))
+        return replace(chosen, delay=delay, mature=mature, noise=float(endings.get("noise", 0)), start=start)
+
+    @property
+    def name(self) -> str:
+        """Its kind, or its function's name without the file, so that moving that changes no seed."""
+        return self.kind.rpartition(":")[2]
 
     @property
     def seed_name(self) -> str:
-        """Leaves out delay and maturity, so that a late run reveals the same rows as a prompt one."""
-        return f"{self.kind}:{self.amount}"
+        """Leaves out the start and the endings, so that those change nothing else about which rows get a label."""
+        return f"{self.name}:{self.amount}"
+
+    @property
+    def is_own(self) -> bool:
+        return self.kind not in KINDS
+
+    @property
+    def is_seeded(self) -> bool:
+        """Whether replicates may differ in their labels."""
+        return self.kind not in ("given", "initial") or self.noise > 0 or isinstance(self.delay, RandomDelay)
+
+    @property
+    def is_active(self) -> bool:
+        return not self.is_own and KINDS[self.kind].strategy is not None
 
     @property
     def needs_regions(self) -> bool:
-        return KINDS[self.kind].needs_regions
+        return not self.is_own and KINDS[self.kind].needs_regions
 
     @property
     def share(self) -> float | None:
-        return self.amount if KINDS[self.kind].amount == "SHARE" else None
+        return None if self.kind == "initial" else self.amount
 
     @property
     def title(self) -> str:
         """Such as `5% of labels, 7 days late`."""
         rows = span_in_words(int(self.amount)) if self.amount else "batch"
-        parts = [KINDS[self.kind].title.format(f"{100 * self.share:g}%" if self.share else rows)]
-        if self.delay:
+        wording = f"labels by {self.name}" if self.is_own else KINDS[self.kind].title
+        parts = [wording.format(f"{100 * self.share:g}%" if self.share else rows)]
+        if self.start:
+            parts = [self.start.title.removesuffix(" only"), f"then {parts[0]}"]
+        if isinstance(self.delay, RandomDelay):
+            parts.append(self.delay.title)
+        elif self.delay:
             parts.append(f"{span_in_words(self.delay)} late")
         if self.mature:
             parts.append(f"held until {span_in_words(self.mature)} old")
+        if self.noise:
+            parts.append(f"{100 * self.noise:g}% wrong")
         return ", ".join(parts)
 
     def columns(self) -> dict[str, Any]:
-        """The cells of `LABELLING_COLUMNS`. `delay` is in rows, so a duration goes in `delay_time` instead."""
-        delays = (None, self.delay) if isinstance(self.delay, str) else (self.delay, "")
-        return dict(zip(LABELLING_COLUMNS, (self.kind, self.share, *delays, str(self.mature or "")), strict=True))
+        """The cells of `LABELLING_COLUMNS`. `delay` is a fixed number of rows, so any other goes in `delay_time`."""
+        delays = (self.delay, "") if isinstance(self.delay, int) else (None, str(self.delay))
+        kind = f"initial+{self.name}" if self.start else self.name
+        return dict(zip(LABELLING_COLUMNS, (kind, self.share, *delays, str(self.mature or "")), strict=True))
 
 
 @dataclass(frozen=True)
@@ -179,7 +261,7 @@ class Budget:
 class Schedule:
     """Step s holds the rows bounds[s]:bounds[s + 1]. A label is revealed after the step that holds row `reveal_at`.
 
-    With a `budget`, that is so only of the labels that are asked for, and the run records which those were.
+    With a `budget`, that is so only of the initial rows' labels and of those that are asked for, as the run records.
 
     Attributes:
         told: The label that each row is revealed to have, or None if that is always the truth.
@@ -207,25 +289,85 @@ def with_delay(spec: str, delay: Span) -> str:
     return f"{spec}+delay:{delay}" if delay else spec
 
 
-def make_schedule(stream: Stream, labelling: Labelling, seed: int, batch: Span | None = None) -> Schedule:
-    """The stream's steps, and what is told of each row and when.
+def make_schedule(
+    stream: Stream, labelling: Labelling, seed: int, batch: Span | None = None, folder: Path = Path()
+) -> Schedule:
+    """The stream's steps, and what is told of each row and when. The file of a user's function lies in `folder`.
 
     >>> stream = Stream("s", np.zeros((4, 1)), np.array([0, 1, 0, 1]), ("a", "b"))
     >>> make_schedule(stream, Labelling.parse("given+delay:2"), seed=0).reveal_at.tolist()
     [2, 3, 4, 5]
     """
     bounds, initial_rows = step_bounds(stream, labelling, batch)
-    kind, rows = KINDS[labelling.kind], np.arange(len(stream))
-    chosen = kind.choose(stream, labelling.share or initial_rows, np.random.default_rng(seed))
+    rows, rng = np.arange(len(stream)), np.random.default_rng(seed)
     times = rows if stream.times is None else stream.times
     arrival = rows if stream.arrival is None else stream.arrival
-    arrival_times = times if stream.arrival_times is None else stream.arrival_times
-    timing, clock = Timing(labelling.delay, labelling.mature, stream.otherwise), Clock(len(stream), times)
-    reveal_at, told, corrected_at = timing.plan(clock, bounds, rows, times, stream.y, arrival, arrival_times)
+    clock, budget = Clock(len(stream), times), None
+    late = _delayed(clock, arrival, times if stream.arrival_times is None else stream.arrival_times, labelling, seed)
+    if labelling.is_own:
+        chosen, waits = _own_choice(locate(labelling.kind, folder), stream, rng)
+        late = np.minimum(late + waits, NEVER)
+    else:
+        kind = KINDS[labelling.kind]
+        chosen = kind.choose(stream, labelling.share or initial_rows, rng)
+        budget = Budget(kind.strategy, labelling.share or 0, seed) if kind.strategy else None
+    if labelling.start:
+        chosen[:initial_rows], late[:initial_rows] = True, arrival[:initial_rows]
+    timing = Timing(labelling.mature, stream.otherwise)
+    reveal_at, told, corrected_at = timing.plan(clock, bounds, rows, times, stream.y, late)
     if corrected_at is not None:
         corrected_at = np.where(chosen, corrected_at, NEVER)
-    budget = Budget(kind.strategy, labelling.share or 0, seed) if kind.strategy else None
+    if labelling.noise:
+        # An assumed label is nobody's answer, so it has no noise.
+        real = Timing(labelling.mature).plan(clock, bounds, rows, times, stream.y, late)[0]
+        noisy = _with_noise(stream, labelling.noise, seed)
+        told = noisy if told is None else np.where(reveal_at == real, noisy, told)
     return Schedule(bounds, np.where(chosen, reveal_at, NEVER), initial_rows, budget, told, corrected_at)
+
+
+def _delayed(clock: Clock, arrival: Array, arrival_times: Array, labelling: Labelling, seed: int) -> Array:
+    """The row by which each label has come and waited out the labelling's delay."""
+    delay = labelling.delay
+    if not isinstance(delay, RandomDelay):
+        later = clock.later(arrival, arrival_times, delay)
+    else:
+        waits = delay.draw(len(arrival), np.random.default_rng(derive_seed(seed, "delay")))
+        later = clock.row_by(arrival_times + waits) if isinstance(delay.typical, str) else arrival + waits
+    return np.maximum(arrival, later)
+
+
+def _with_noise(stream: Stream, noise: float, seed: int) -> Array:
+    """Each label, or by that chance one of the other classes. More noise keeps the mistakes of less."""
+    rng, classes = np.random.default_rng(derive_seed(seed, "noise")), len(stream.classes)
+    chance, other = rng.random((len(stream), 2)).T
+    wrong = (chance < noise) & (stream.y != UNLABELLED)
+    return np.where(wrong, (stream.y + 1 + (other * (classes - 1)).astype(np.int64)) % classes, stream.y)
+
+
+def _own_choice(target: str, stream: Stream, rng: Random) -> tuple[Array, Array]:
+    """The rows that a user's function gives a label, and how many rows each label waits."""
+    function = load_object(target)
+    try:
+        answer = np.array(function(deepcopy(stream), rng))
+    except (Exception, SystemExit) as error:
+        raise UserError(
+            f"The labelling {target} failed on {stream.name!r}: {type(error).__name__}: {error}. "
+            "It is called as function(stream, rng)."
+        ) from error
+    if answer.shape == (len(stream),) and answer.dtype == bool:
+        return answer, np.zeros(len(stream), dtype=np.int64)
+    if answer.shape != (len(stream),) or answer.dtype.kind not in "iuf" or (answer < 0).any():
+        raise UserError(
+            f"The labelling {target} must return a value for each of the {len(stream):,} rows of {stream.name!r}: "
+            "True or False for whether it gets a label, or the rows that its label waits, with inf for no label."
+        )
+    if set(np.unique(answer).tolist()) == {0, 1}:
+        raise UserError(
+            f"The labelling {target} returned zeros and ones, which could be a choice of rows or their delays. "
+            "Return True and False to choose rows."
+        )
+    chosen = np.isfinite(answer)
+    return chosen, np.ceil(np.where(chosen, np.minimum(answer, len(stream)), 0)).astype(np.int64)
 
 
 def step_bounds(stream: Stream, labelling: Labelling, batch: Span | None) -> tuple[Array, int]:
@@ -234,11 +376,13 @@ def step_bounds(stream: Stream, labelling: Labelling, batch: Span | None) -> tup
     Refuses a labelling or a batch that does not fit the stream.
     """
     batch, initial_rows = batch or stream.batch, 0
-    for span in (labelling.delay, labelling.mature, stream.otherwise[1] if stream.otherwise else 0):
+    delay = labelling.delay.typical if isinstance(labelling.delay, RandomDelay) else labelling.delay
+    for span in (delay, labelling.mature, stream.otherwise[1] if stream.otherwise else 0):
         if isinstance(span, str):
             dates_for(stream, span)
-    if KINDS[labelling.kind].amount == "ROWS":
-        initial_rows = int(labelling.amount or _first_batch(stream, batch))
+    first = labelling.start or labelling
+    if first.kind == "initial":
+        initial_rows = int(first.amount or _first_batch(stream, batch))
     first_scored = max(initial_rows, stream.score_from)
     if not (stream.y[first_scored:] != UNLABELLED).any():
         raise UserError(
@@ -255,7 +399,8 @@ def step_bounds(stream: Stream, labelling: Labelling, batch: Span | None) -> tup
         raise UserError(
             f"The stream {stream.name!r} has no labelled row to score from row {first_scored:,} on. {cause}"
         )
-    starts = step_starts(stream, batch or initial_rows or 1, initial_rows)
+    usual = initial_rows if labelling.kind == "initial" else 1
+    starts = step_starts(stream, batch or usual, initial_rows)
     if initial_rows:
         starts = np.append(0, starts)
     return np.append(starts, len(stream)), initial_rows
@@ -268,6 +413,29 @@ def _first_batch(stream: Stream, batch: Span | None) -> int:
             "Write initial:ROWS, or set a batch size."
         )
     return int(np.append(step_starts(stream, batch), len(stream))[1])
+
+
+def _choice(text: str) -> Labelling | None:
+    built_in = _CHOICE.fullmatch(text)
+    if built_in and _fits(built_in["kind"], built_in["amount"]):
+        return Labelling(built_in["kind"], float(built_in["amount"]) if built_in["amount"] else None)
+    if _FUNCTION.fullmatch(text) and text.partition(":")[0] not in (*KINDS, "delay", "mature", "noise"):
+        return Labelling(text)
+    return None
+
+
+def _span(text: str) -> Span:
+    return int(text) if text.isdecimal() else text
+
+
+def _length(span: Span) -> float:
+    return seconds_of(span) if isinstance(span, str) else span
+
+
+def _delay(text: str) -> Span | RandomDelay:
+    if text.startswith("~") or "-" in text:
+        return RandomDelay(*map(_span, text.removeprefix("~").split("-")))
+    return _span(text)
 
 
 def _fits(kind: str, text: str | None) -> bool:

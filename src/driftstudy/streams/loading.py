@@ -13,7 +13,7 @@ from driftstudy.metrics.balance import rare_class
 from driftstudy.streams.preprocessing import to_unit_range
 from driftstudy.streams.stream import COSTS, SCALINGS, Stream, class_code
 
-COMMON_KEYS = ("batch", "score_from", "positive", "scaling", "rows", "drifts", "score_until", "costs")
+COMMON_KEYS = ("batch", "score_from", "positive", "scaling", "rows", "drifts", "score_until", "costs", "detect_within")
 SHARED_KEYS = ("positive", "costs")  # These are common, but a file's columns cannot be read without them.
 
 
@@ -49,6 +49,7 @@ def configure(
     drifts: Sequence[int] | None = None,
     score_until: float | str | None = None,
     costs: Mapping[str, float | str] | None = None,
+    detect_within: int | None = None,
 ) -> Stream:
     """Apply the settings that every kind of stream has.
 
@@ -76,7 +77,7 @@ def configure(
                 f"The stream {stream.name!r} has {len(stream):,} rows, so it cannot drift at row {max(drifts):,}. "
                 "`drifts` are row numbers from 0, in time order."
             )
-        stream = replace(stream, drifts=tuple(sorted(set(drifts))))
+        stream = replace(stream, drifts=tuple(sorted(set(drifts))), drift_widths=(0,) * len(set(drifts)))
     if rows is not None:
         stream = stream.head(rows)
     first = round(score_from * len(stream)) if score_from < 1 else int(score_from)
@@ -89,6 +90,7 @@ def configure(
         batch=batch or stream.batch,
         score_from=first,
         scaling=scaling or stream.scaling,
+        detect_within=detect_within or stream.detect_within,
     )
 
 

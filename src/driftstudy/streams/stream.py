@@ -62,6 +62,9 @@ class Stream:
         otherwise: The class that a row is assumed to have once it is this old with no label. `y` then has that class
             for such rows, while `arrival` and `arrival_times` stay those of real labels alone.
         seed_name: The name that its labellings are seeded by, if it is a built-in stream that was read on its own.
+        drift_widths: The rows that each of `drifts` takes, around it; None if that is not stated. So an empty tuple
+            says that the concept never changes.
+        detect_within: How many rows after a drift an alarm still counts as detecting it, if not the default.
     """
 
     name: str
@@ -95,6 +98,8 @@ class Stream:
     logged: dict[str, Array] = field(default_factory=dict)
     otherwise: tuple[int, int | str] | None = None
     seed_name: str = ""
+    drift_widths: tuple[int, ...] | None = None
+    detect_within: int | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -128,6 +133,7 @@ class Stream:
         drifts = tuple(drift for drift in self.drifts if drift < rows)
         logged = {name: probabilities[:rows] for name, probabilities in self.logged.items()}
         head = replace(replace(self, **cut), score_from=0, drifts=drifts, regions=None, logged=logged)
+        head = replace(head, drift_widths=self.drift_widths and self.drift_widths[: len(drifts)])
         if self.score_until is None or self.score_until >= len(head) - 1:
             return replace(head, score_until=None, too_young=0)
         return replace(head, too_young=min(self.too_young, len(head) - 1 - self.score_until))

@@ -22,8 +22,9 @@ from driftstudy.base.import_digests import IMPORT_ROOT
 from driftstudy.base.validation import listed, validated
 from driftstudy.reporting.layout import read_provenance, record_files
 from driftstudy.study.expansion import declared_files, stream_specs
-from driftstudy.study.locations import ARCHIVES, WORKFLOW
-from driftstudy.study.schema.files import parse_yaml, read_study
+from driftstudy.study.locations import ARCHIVES, WORKFLOW, find_archive
+from driftstudy.study.reading import read_study
+from driftstudy.study.schema.files import parse_yaml
 from driftstudy.study.schema.study import Study
 
 Contents = dict[Path, Path | bytes]  # Each path in the zip file, with the file to copy there or its bytes.
@@ -70,7 +71,7 @@ def write_bundle(
     if study.from_archive and provenance.get("own_code"):
         raise UserError("An archive does not say where its code was loaded from. Bundle without from_archive.")
     base = (study_file.parent if study_file else Path()).resolve()
-    named = _named_files(study, base, with_data)
+    named = _named_files(study.own_part(), base, with_data)
     # The study's paths may lead out of its folder, which then is not the top one.
     top = Path(os.path.commonpath([base, *named]))
     home = base.relative_to(top)
@@ -79,6 +80,9 @@ def write_bundle(
     contents |= {file.relative_to(top): file for file in named}
     ours: Contents = {Path(_STUDY_FILE): _study_text(study, study_file), Path("requirements.txt"): _pins(provenance)}
     ours |= _record(folder, study, with_data) | _software()
+    if study.against:
+        rivals = find_archive(study.against)
+        ours |= {ARCHIVES / study.against / name: rivals / name for name in record_files(rivals)}
     contents |= {home / path: content for path, content in ours.items()}
     contents[Path("README.md")] = _readme(study, provenance, home, with_data)
     with atomic(folder / "bundle.zip") as temporary, zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED) as bundle:

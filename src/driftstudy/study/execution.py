@@ -1,5 +1,7 @@
 """From a `RunSpec` to its `Run`. Every score that driftstudy prints comes through here."""
 
+from pathlib import Path
+
 from driftstudy.base.supervision import announce
 from driftstudy.evaluation.driver import Progress
 from driftstudy.evaluation.run import Run
@@ -12,7 +14,8 @@ from driftstudy.study.specs import RunSpec
 def prepare(spec: RunSpec, stream: Stream | None = None) -> Task:
     """All that the learner will be given. `stream` saves loading the spec's replicate again."""
     stream = spec.stream.load(spec.seeds.rows) if stream is None else stream
-    return (tuning_task if spec.tuning else make_task)(stream, spec.labels, spec.seeds, spec.method.batch)
+    make = tuning_task if spec.tuning else make_task
+    return make(stream, spec.labels, spec.seeds, spec.method.batch, Path(spec.folder))
 
 
 def execute(spec: RunSpec, task: Task | None = None, progress: Progress | None = None) -> Run:

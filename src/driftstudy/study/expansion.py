@@ -10,6 +10,7 @@ from driftstudy.base.user_code import locate
 from driftstudy.methods.nesting import locate_nested
 from driftstudy.methods.registry import resolve_method
 from driftstudy.metrics.registry import METRICS
+from driftstudy.streams.labelling import Labelling
 from driftstudy.streams.stream import selected_values
 from driftstudy.study.schema.methods import MethodEntry, StreamOverride, Sweep
 from driftstudy.study.schema.study import Study
@@ -101,7 +102,7 @@ def _bundles(study: Study, stream: StreamSpec, entry: MethodEntry, folder: Path)
                 raise UserError(f"extra_runs repeats {min(repeated)} for {entry.name} on {stream.name}. Remove it.")
             rounds.append((tuple(extra.labels), extra.replicates or replicates))
     search = _search(study, stream, entry, method, folder) if entry.tune else None
-    yield Bundle(stream, method, tuple(rounds), study.seed, search=search)
+    yield Bundle(stream, method, tuple(rounds), study.seed, search=search, folder=_labelling_folder(study, folder))
     for sweep in study.sweeps:
         values = sweep.per_stream.get(stream.name, sweep.values)
         if sweep.method == entry.name and values and _covers(sweep.streams, stream.name):
@@ -109,7 +110,12 @@ def _bundles(study: Study, stream: StreamSpec, entry: MethodEntry, folder: Path)
             swept = SweepSpec(
                 sweep.name, sweep.parameter, tuple(locate_nested(values, folder)), locate_nested(sweep.params, folder)
             )
-            yield Bundle(stream, method, (only,), study.seed, swept, search)
+            yield Bundle(stream, method, (only,), study.seed, swept, search, _labelling_folder(study, folder))
+
+
+def _labelling_folder(study: Study, folder: Path) -> str:
+    """Empty unless a labelling is the user's own, so that moving any other study's file reruns nothing."""
+    return short_path(folder.absolute()) if any(Labelling.parse(spec).is_own for spec in study.all_labellings()) else ""
 
 
 def declared_files(entry: MethodEntry, folder: Path) -> tuple[str, ...]:
@@ -145,6 +151,7 @@ def _search(study: Study, stream: StreamSpec, entry: MethodEntry, method: Method
         objective=metric_specs(study, folder).get(name, MetricSpec(name)),
         fading=study.fading,
         probabilities=entry.decide != "own" or name not in METRICS or METRICS[name].needs_probabilities,
+        folder=_labelling_folder(study, folder),
     )
 
 

@@ -26,6 +26,12 @@ def find_study(name: str) -> Path:
     raise unknown("study", name, shipped_studies())
 
 
+def archives() -> list[str]:
+    """The names of those in the working folder, and of the shipped ones."""
+    records = (path for root in (ARCHIVES, WORKFLOW / ARCHIVES) for path in root.glob("*/provenance.json"))
+    return sorted({path.parent.name for path in records})
+
+
 def find_archive(study: str) -> Path:
     for folder in (ARCHIVES / study, WORKFLOW / ARCHIVES / study):
         if (folder / "provenance.json").is_file():

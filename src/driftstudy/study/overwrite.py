@@ -1,12 +1,16 @@
 """Whether a results folder or an archive is this study's, and holds what this study would compute."""
 
+import json
+import math
 import os
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 from driftstudy.base.errors import UserError
 from driftstudy.base.validation import validated
 from driftstudy.reporting.layout import read_provenance
+from driftstudy.streams.labelling import Labelling
 from driftstudy.study.former_defaults import with_former_defaults
 from driftstudy.study.locations import ARCHIVES, WORKFLOW, shipped_studies
 from driftstudy.study.schema.study import Study
@@ -15,6 +19,10 @@ _SHIPPED = "shipped:"
 _COMPUTING_KEYS = (
     *("seed", "replicates", "fading", "streams", "labels", "delays", "batch"),
     *("methods", "tuning", "sweeps", "extra_runs", "own_metrics"),
+)
+_PAIRING_FACTS = (
+    *("checksums", "rows", "features", "classes", "class_counts"),
+    *("positive", "drifts", "batch", "score_from", "scaling"),
 )
 _ONLY_SHOWN = {"title", "latex_title", "ranked", "minutes", "resources"}
 
@@ -60,6 +68,46 @@ def require_same_computation(archive: Path, study: Study) -> None:
             f"The archive {archive} was computed with other {', '.join(f'`{key}`' for key in differing)} than this "
             "study has. Put those keys back, or run the study without from_archive."
         )
+
+
+def require_same_stream(archive: str, provenance: dict[str, Any], facts: dict[str, Any]) -> None:
+    """Sets what has just been read against what the archive met, as far as its record says."""
+    name = facts["name"]
+    theirs = provenance["streams"][name] | {"checksums": provenance["data_checksums"][name]}
+    mine = json.loads(json.dumps(facts))
+    for known in (mine, theirs):  # A file may have been renamed.
+        known["checksums"] = sorted(known["checksums"].values())
+    for key in _PAIRING_FACTS:
+        if key in theirs and mine[key] != theirs[key]:
+            raise _unpaired(archive, f"{name} has other {key!r} here: {mine[key]!r:.80}, not {theirs[key]!r:.80}")
+    for labels, digests in mine.get("label_digests", {}).items():
+        if not set(digests) <= set(theirs.get("label_digests", {}).get(labels, digests)):
+            raise _unpaired(archive, f"{name} gets other labels here under {labels}")
+
+
+def require_same_runs(archive: str, theirs: list[dict[Any, Any]], mine: list[dict[str, Any]]) -> None:
+    """Each of these scores must be over as many rows as a rival's, with as many labels. Every record says that much."""
+
+    def task(score: dict[str, Any]) -> tuple[str, str, int]:
+        return score["stream"], score["labels"], int(score["replicate"])
+
+    rivals = defaultdict(list)
+    for score in theirs:
+        if not score["declined"]:
+            rivals[task(score)].append(score)
+    for score in (score for score in mine if not score["declined"]):
+        for column in ("rows",) if Labelling.parse(score["labels"]).is_active else ("rows", "labels_used"):
+            counts = {rival[column] for rival in rivals[task(score)] if not math.isnan(rival[column])}
+            if counts and score[column] not in counts:
+                where = f"{score['method']} on {score['stream']} under {score['labels']}"
+                raise _unpaired(archive, f"{where} has {score[column]:,.0f} as `{column}`, not {min(counts):,.0f}")
+
+
+def _unpaired(archive: str, cause: str) -> UserError:
+    return UserError(
+        f"The comparison with the archive {archive} would not be paired, as {cause}. Leave that stream, labelling or "
+        "`batch` out, or remove `against` and list the rivals under `methods`."
+    )
 
 
 def recorded_study(provenance: dict[str, Any]) -> Study:

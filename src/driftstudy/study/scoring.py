@@ -1,5 +1,6 @@
 """One stream's part of a study's record: its runs' scores, and the series that figures draw."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -15,6 +16,7 @@ from driftstudy.evaluation.run import Run
 from driftstudy.evaluation.scoring import score
 from driftstudy.evaluation.series import POINTS, over_replicates, run_series, sample_rows
 from driftstudy.metrics.base import Metric
+from driftstudy.streams.labelling import Labelling
 from driftstudy.streams.stream import Stream
 
 
@@ -36,10 +38,13 @@ def score_stream(
     sampled = sample_rows(first, sample_steps)
     first_rows, n_stretches = period_starts(first), stretch_count(first)
     rows, periods, stretches, constants, series = [], [], [], {}, defaultdict(list)
+    digests: dict[str, set[str]] = defaultdict(set)
     for identity, run, decide in runs:
         stream, is_swept = truth(identity["replicate"] % replicates), "sweep" in identity
         scores = score(run, stream, metrics, fading, decide)
         rows.append(identity | scores.columns())
+        if not (run.declined or Labelling.parse(identity["labels"]).is_active):
+            digests[identity["labels"]].add(_label_digest(run, stream))
         if replicates == 1 and not is_swept:  # Else the replicates' fresh rows are the evidence.
             periods += [identity | period for period in period_scores(scores, first_rows)]
             stretches += [identity | stretch for stretch in pseudo_values(scores, n_stretches)]
@@ -54,13 +59,21 @@ def score_stream(
         for (*key, measured), points in series.items()
         for name, (positions, values) in over_replicates(measured, points).items()
     ]
-    facts = _facts(first) | {"period_starts": first_rows.tolist(), "constant_scores": constants}
+    facts = stream_facts(first) | {"period_starts": first_rows.tolist(), "constant_scores": constants}
+    facts["label_digests"] = {labels: sorted(found) for labels, found in digests.items()}
     tables = {"scores": rows, "periods": periods, "stretches": stretches, "curves": curves}
     return {"stream": facts, **tables, "samples": _samples(first, sampled)}
 
 
-def _facts(stream: Stream) -> dict[str, Any]:
-    copied = ("name", "classes", "drifts", "batch", "score_from", "note", "checksums", "dated", "too_young")
+def _label_digest(run: Run, stream: Stream) -> str:
+    """Of the truth and of what was told when, by which a later study shows that it met the same labels."""
+    told = run.tellings(stream.y)
+    values = np.concatenate([[run.initial_rows], stream.y, told.rows, told.labels, told.at])
+    return hashlib.sha256(values.astype("<i8").tobytes()).hexdigest()[:8]
+
+
+def stream_facts(stream: Stream) -> dict[str, Any]:
+    copied = ("name", "classes", "drifts", "batch", "score_from", "scaling", "note", "checksums", "dated", "too_young")
     counts = np.bincount(stream.y[stream.y != UNLABELLED], minlength=len(stream.classes))
     marks = np.unique(np.linspace(0, len(stream) - 1, POINTS).astype(int))
     dates = [[int(row), float(stream.times[row])] for row in marks] if stream.dated and stream.times is not None else []

@@ -161,6 +161,7 @@ class RunSpec:
         labels: The labelling as the user wrote it, which is how the scores name it.
         seed: The study's.
         tuning: Run only on the rows that tuning may read.
+        folder: What the file of a labelling's function is relative to.
     """
 
     stream: StreamSpec
@@ -170,6 +171,7 @@ class RunSpec:
     seed: int
     tuning: bool = False
     probabilities: bool = True
+    folder: str = ""
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -210,10 +212,13 @@ class Search:
     objective: MetricSpec
     fading: float
     probabilities: bool
+    folder: str = ""
 
     def spec(self, labels: str, setting: Params) -> RunSpec:
         method = self.method.with_params(setting)
-        return RunSpec(self.stream, labels, 0, method, self.seed, tuning=True, probabilities=self.probabilities)
+        return RunSpec(
+            self.stream, labels, 0, method, self.seed, tuning=True, probabilities=self.probabilities, folder=self.folder
+        )
 
 
 @dataclass(frozen=True)
@@ -239,6 +244,7 @@ class Bundle:
     seed: int
     sweep: SweepSpec | None = None
     search: Search | None = None
+    folder: str = ""
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -260,7 +266,7 @@ class Bundle:
             for replicate in range(replicates):
                 for labels in labellings:
                     for setting, method in self.variants(tuned.get(labels, {})):
-                        yield setting, RunSpec(self.stream, labels, replicate, method, self.seed)
+                        yield setting, RunSpec(self.stream, labels, replicate, method, self.seed, folder=self.folder)
 
 
 def load_metric(spec: MetricSpec) -> Metric:

@@ -41,7 +41,7 @@ class Recheck:
 def recheck(study_file: Path, count: int, seed: int | None, methods: list[str]) -> Iterator[Recheck]:
     """Uses the study as it was archived, with its tuned values. What cannot run here is named, and is not drawn."""
     archive, base = find_archive(read_keys(study_file).get("name", study_file.stem)), study_file.parent
-    study = recorded_study(read_provenance(archive))
+    study = recorded_study(read_provenance(archive)).own_part()
     bundles = {(b.stream.name, b.method.name): b for b in _runnable(study, base, methods) if not b.sweep}
     scores = read_csv(archive / "scores.csv").dropna(subset=DEFAULT_METRIC)
     scores = scores.loc[[key in bundles for key in zip(scores["stream"], scores["method"], strict=True)]]

@@ -6,15 +6,19 @@ import pickle
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import hide
+from made_runs import made
+from support import hide, step_through
 
 from driftstudy import Declined, UserError, check, make_learner
+from driftstudy.evaluation.scoring import score
 from driftstudy.methods.loading import accepts, load_class
+from driftstudy.metrics.registry import METRICS
 
 pytestmark = pytest.mark.skipif(
     not (importlib.util.find_spec("capymoa") and shutil.which("java")), reason="needs the extra moa, and Java"
@@ -226,3 +230,28 @@ def test_a_folder_named_moa_does_no_harm():
     Path("moa").mkdir()
     done = evaluate_in_a_new_process()
     assert done.returncode == 0, done.stderr
+
+
+def test_alarms_are_scored_as_capymoa_scores_them():
+    load_class(ARF)
+    from capymoa.drift.eval_detector import EvaluateDriftDetector
+
+    rng, names = np.random.default_rng(0), ("detection_delay", "false_alarms", "missed_drifts")
+    for _ in range(200):
+        drifts, widths = (1000, 1800, 3000), tuple(2 * rng.integers(0, 200, 3) * rng.integers(2))
+        alarms, within = np.unique(rng.integers(1, 4000, rng.integers(1, 12))), int(rng.integers(1, 900))
+        run, stream = made(
+            np.arange(4000) % 2, np.zeros(4000), drifts=drifts, drift_widths=widths, detect_within=within
+        )
+        ours = score(replace(run, alarms=alarms), stream, [METRICS[name] for name in names]).values
+        spans = [(drift - width // 2, drift + width // 2) for drift, width in zip(drifts, widths, strict=True)]
+        theirs = EvaluateDriftDetector(within).calc_performance(np.array(spans), alarms, 4000)
+        assert list(ours.values()) == [None if np.isnan(theirs.mdt) else theirs.mdt, theirs.fp, theirs.fn]
+
+
+def test_capymoas_detector_resets_a_model():
+    flipped = (np.arange(1000) >= 500).astype(int)
+    learner = make_learner("reset_on_drift", 2, 1, model="majority", detector="capymoa.drift.detectors:ADWIN")
+    step_through(learner, np.zeros((1000, 1)), flipped)
+    (alarm,) = learner.alarms()
+    assert 500 <= alarm < 550

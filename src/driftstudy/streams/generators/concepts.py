@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -50,7 +50,8 @@ class ConceptSequence(Generator):
     def make(self, seed: int) -> Stream:
         rng, classes = np.random.default_rng(seed), self.n_classes()
         ends = np.cumsum(self._lengths())
-        segment = _segments(rng, ends, np.broadcast_to(self.drift_width, len(ends) - 1))
+        widths = np.broadcast_to(self.drift_width, len(ends) - 1)
+        segment = _segments(rng, ends, widths)
         # Drawn, where MOA alternates, so that the class cannot be read off the row number.
         y = self.draw_classes(rng, len(segment), classes)
         raw = np.empty((len(y), len(self.inputs)))
@@ -61,7 +62,12 @@ class ConceptSequence(Generator):
         y = self.add_noise(rng, y, classes)
         X, features, categories = _encode(self.inputs, self.perturb(rng, raw))
         drifts = tuple(int(end) for end in ends[:-1])
-        return Stream(self.title, X, y, numbered("", classes, 0), features, categories, drifts=drifts, segment=segment)
+        stream = Stream(
+            self.title, X, y, numbered("", classes, 0), features, categories, drifts=drifts, segment=segment
+        )
+        if self.shares_drift() and not drifts:  # One concept, but not a stream that never changes.
+            return stream
+        return replace(stream, drift_widths=tuple(widths.tolist()))
 
     @classmethod
     def validation_stream(cls, seed: int, **keys: Any) -> Stream:

@@ -8,18 +8,15 @@ from typing import Any
 import yaml
 
 from driftstudy.base.errors import UserError
-from driftstudy.base.validation import validated
-from driftstudy.study.schema.study import Study
 
 MOST_BYTES, MOST_VALUES, DEEPEST = 1_000_000, 100_000, 40
 
 
-def read_study(files: Sequence[Any], overrides: Mapping[str, Any]) -> Study:
-    """Later files, and then the --config `overrides`, are laid over the first, which gives the default name."""
+def layered_keys(files: Sequence[Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     keys: dict[str, Any] = {}
     for layer in [*(read_keys(Path(file)) for file in files), _typed(overrides)]:
         keys = merged(keys, layer)
-    return validated(Study, {"name": Path(files[0]).stem} | keys, str(files[0]))
+    return {"name": Path(files[0]).stem} | keys
 
 
 def parse_yaml(text: str | bytes) -> Any:

@@ -65,6 +65,7 @@ class MethodEntry(Keys):
     replicates: Count | None = None
     per_stream: dict[str, StreamOverride] = {}
     ranked: bool = True
+    archived: bool = False
     minutes: Count = 30
     threads: Count = 1
     resources: dict[Annotated[str, Field(pattern=r"^[A-Za-z]\w*$")], int | str] = {}

@@ -112,6 +112,7 @@ class StreamEntry(ReadingKeys):
     scaling: Literal["standard", "robust", "range", "none"] | None = None
     rows: Count | None = None
     drifts: Annotated[list[Count], BeforeValidator(listed)] | None = None
+    detect_within: Count | None = None
 
     catalogue: Name | None = None
     day_starts: Annotated[int, Field(ge=0, le=23)] | None = None

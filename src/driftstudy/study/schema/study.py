@@ -34,6 +34,7 @@ class Study(Keys):
     name: Name
     title: Name | None = None
     notes: Annotated[list[str], BeforeValidator(listed)] = []
+    against: Name | None = None
     seed: int = 1
     replicates: Annotated[int, Field(ge=1, le=1000)] = 1
     fading: Fading = FADING
@@ -82,6 +83,8 @@ class Study(Keys):
         known = {what: [entry.name for entry in entries] for what, entries in named.items()}
         for what, names in known.items():
             require_unique(what, names)
+        if not self.against and any(method.archived for method in self.methods):
+            raise ValueError("a method can be `archived` only in a study that is `against` an archive")
         if self.delays != [0] and any("+delay" in spec for spec in self.labels):
             raise ValueError("give delays in `delays` or in the labellings, not in both")
         require_unique("labelling", self.labellings())
@@ -90,6 +93,10 @@ class Study(Keys):
         for what, name in self._references():
             if name not in known[what]:
                 raise unknown(f"{what} of this study:", name, known[what])
+        archived = {method.name for method in self.methods if method.archived}
+        rerun = {sweep.method for sweep in self.sweeps}.union(*(run.methods or () for run in self.extra_runs))
+        if archived & rerun:
+            raise ValueError(f"{min(archived & rerun)} is archived, and is not run; add your own copy under `methods`")
         parts: list[Any] = [*self.methods, *self.sweeps, *self.extra_runs]
         if any((part.replicates or 0) > self.replicates for part in parts):
             raise ValueError(
@@ -109,6 +116,19 @@ class Study(Keys):
             for delay in self.delays
         )
         return list(dict.fromkeys(delayed)) if labels else list(delayed)
+
+    def own_part(self) -> Self:
+        """The study without the methods whose scores come from an archive."""
+        return self.model_copy(update={"methods": [method for method in self.methods if not method.archived]})
+
+    def all_labellings(self) -> list[str]:
+        """The study's, and those that any part of it adds."""
+        overrides = [override for method in self.methods for override in method.per_stream.values()]
+        parts: list[Any] = [*self.methods, *overrides, *self.sweeps]
+        added = [spec for part in parts if part.labels for spec in self.labellings(part.labels)]
+        return list(
+            dict.fromkeys([*self.labellings(), *added, *(spec for run in self.extra_runs for spec in run.labels)])
+        )
 
     def named_metrics(self) -> list[Metric]:
         """Those that the study itself asks to rank, show, judge or tune by."""

@@ -124,7 +124,7 @@ def drift_job(job: kinds.DriftJob, context: Context) -> None:
 
 def tune_job(job: kinds.TuneJob, context: Context) -> None:
     """Searches once for each labelling. The trials are stored runs like any other."""
-    from driftstudy.evaluation.tuning import best_trial, draw_setting, judged_rows
+    from driftstudy.evaluation.tuning import best_trial, draw_setting, judged_rows, judged_stream
     from driftstudy.study.execution import prepare
 
     search, stream = job.search, load_replicate(context.path(job.stream), 0)
@@ -145,8 +145,9 @@ def tune_job(job: kinds.TuneJob, context: Context) -> None:
         metric, rows = load_metric(search.objective), []
         for labels, task in tasks.items():
             judged, runs = judged_rows(task, search.oracle), map(store.load, entries[labels])
+            known = judged_stream(task, search.oracle)
             trials = [
-                (setting, score_rows(run, task.stream, judged, metric, search.fading, search.method.decide))
+                (setting, score_rows(run, known, judged, metric, search.fading, search.method.decide))
                 for setting, run in zip(settings[labels], runs, strict=True)
                 if not run.declined
             ]

@@ -193,6 +193,8 @@ class Stage(Job):
 
 @dataclass(eq=False, kw_only=True)
 class CollectJob(Stage):
+    """`rivals` is the archive that the study is against."""
+
     kind = "collect"
     scores: tuple[ScoreJob, ...]
     tuning: tuple[TuneJob, ...]
@@ -200,6 +202,7 @@ class CollectJob(Stage):
     drift: tuple[DriftJob, ...]
     omitted: Mapping[str, Mapping[str, Any]]
     omitted_methods: Mapping[str, str]
+    rivals: str | None
     study_file: str
 
 

@@ -68,21 +68,24 @@ class _Planner:
     def _restore(self) -> Stage:
         archive = find_archive(self.study.name)
         require_same_computation(archive, self.study)
-        files = record_files(archive)
-        data = tuple(file_name(archive.absolute() / name) for name in files)
+        files, data = record_files(archive), _archived_files(archive)
         return self._add_stage(kinds.RestoreJob, archive=short_path(archive), data=data, files=files)
 
     def _collect(self) -> Stage:
         study = self.study
         streams, omitted = self._available_streams()
-        bundles = expand(study, streams, self.base)
-        check_selections(study, self.base, {labels for bundle in bundles for labels in bundle.labels})
+        bundles = expand(study.own_part(), streams, self.base)
+        rivals = find_archive(study.against) if study.against else None
+        labellings = {labels for bundle in bundles for labels in bundle.labels}
+        check_selections(study, self.base, labellings.union(study.labels if rivals else ()))
         omitted_methods = self._unavailable_methods()
         bundles = [bundle for bundle in bundles if bundle.method.name not in omitted_methods]
         scores = tuple(self._score(spec, [b for b in bundles if b.stream is spec]) for spec in streams)
 
         measured = {spec.name: spec for spec in (stream.severity_stream() for stream in streams) if spec}
         real = [scored.stream for scored in scores if scored.stream.spec.is_real]
+        if rivals and (rivals / "drift.json").exists():  # The archive has their diagnoses.
+            real = []
         return self._add_stage(
             kinds.CollectJob,
             files=RECORD_FILES,
@@ -92,6 +95,8 @@ class _Planner:
             drift=tuple(self._add(kinds.DriftJob, stream.spec.name, stream=stream) for stream in real),
             omitted=omitted,
             omitted_methods=omitted_methods,
+            rivals=short_path(rivals) if rivals else None,
+            data=_archived_files(rivals) if rivals else (),
             study_file=file_identity(self.study_file),
         )
 
@@ -162,7 +167,7 @@ class _Planner:
     def _unavailable_methods(self) -> dict[str, str]:
         """The methods that are left out, each with what it lacks. One in its own environment lacks nothing here."""
         omitted = {}
-        for method in self.study.methods:
+        for method in self.study.own_part().methods:
             if method.conda and self.in_conda:
                 continue
             reason = lacks(method.method) if method.name in (self.study.omit_unavailable or ()) else ""
@@ -189,6 +194,10 @@ class _Planner:
         if not streams:
             raise UserError("Every stream of this study is unavailable. Set DRIFTSTUDY_DATA, or allow downloads.")
         return streams, omitted
+
+
+def _archived_files(archive: Path) -> tuple[str, ...]:
+    return tuple(file_name(archive.absolute() / name) for name in record_files(archive))
 
 
 def _sampled_steps(study: Study, stream: str) -> list[int] | None:

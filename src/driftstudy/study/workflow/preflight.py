@@ -5,14 +5,18 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from driftstudy.base.errors import UserError
 from driftstudy.base.import_digests import IMPORT_ROOT
 from driftstudy.base.seeds import Seeds
 from driftstudy.base.supervision import announce
-from driftstudy.streams.labelling import Labelling, step_bounds
+from driftstudy.reporting.layout import read_provenance
+from driftstudy.streams.labelling import Labelling, make_schedule, step_bounds
 from driftstudy.streams.storage import load_replicate
 from driftstudy.streams.stream import Stream
+from driftstudy.study.locations import find_archive
+from driftstudy.study.overwrite import require_same_stream
 from driftstudy.study.schema.study import Study
 from driftstudy.study.specs import MethodSpec
 from driftstudy.study.workflow.fingerprint import Fingerprint, ImportTracker, code_state, data_state, file_name
@@ -93,9 +97,21 @@ def check_streams(plan: Plan, study: Study, tracker: ImportTracker | None = None
             with storing(source, plan, tracker) as context:  # In place of its job, which would read the file again.
                 stream_job(source, context)
         if stored.exists():
-            _check_labellings(load_replicate(stored, 0), users[source], study)
+            stream = load_replicate(stored, 0)
         elif tracker or not spec.is_public:
-            _check_labellings(spec.load(Seeds(source.seed, spec.seed_name, 0).rows), users[source], study)
+            stream = spec.load(Seeds(source.seed, spec.seed_name, 0).rows)
+        else:
+            continue
+        if study.against and spec.name in (entry.name for entry in study.streams):
+            _check_pairing(stream, study.against)
+        _check_labellings(stream, users[source], study)
+
+
+def _check_pairing(stream: Stream, archive: str) -> None:
+    """Before any learner runs. Collecting checks this again, and the labels too."""
+    from driftstudy.study.scoring import stream_facts
+
+    require_same_stream(archive, read_provenance(find_archive(archive)), stream_facts(stream))
 
 
 def _check_labellings(stream: Stream, jobs: list[LearnerJob], study: Study) -> None:
@@ -108,6 +124,10 @@ def _check_labellings(stream: Stream, jobs: list[LearnerJob], study: Study) -> N
     for labels, batch in dict.fromkeys((labels, bundle.method.batch) for bundle in bundles for labels in bundle.labels):
         _, initial_rows = step_bounds(stream, Labelling.parse(labels), batch)
         cautions += scoring_warnings(stream, initial_rows, metrics, study.fading)
+    own = {labels: bundle for bundle in bundles for labels in bundle.labels if Labelling.parse(labels).is_own}
+    for labels, bundle in own.items():
+        announce(f"The labelling {labels}")
+        make_schedule(stream, Labelling.parse(labels), study.seed, bundle.method.batch, Path(bundle.folder))
     for caution in dict.fromkeys(cautions):
         warnings.warn(caution, stacklevel=2)
     searches = [job.search for job in jobs if isinstance(job, TuneJob)]

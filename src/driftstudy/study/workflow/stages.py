@@ -42,12 +42,33 @@ def collect_job(job: kinds.CollectJob, context: Context) -> None:
     runs = [run for scored in job.scores for run in scored.runs if not run.bundle.sweep]
 
     provenance = _provenance(job, context, streams, {run.method.name: run for run in runs})
-    write_record(context.folder, provenance, rows, score_columns(all_metrics(job.scores[0].own_metrics)))
+    archived = _archived_part(job, provenance, rows) if job.rivals else {}
+    write_record(context.folder, provenance, rows, score_columns(all_metrics(job.scores[0].own_metrics)), archived)
     sources = [
         {"stream": r.stream.name, "run": r.name, "shelf": r.store(context.folder).name, "decide": r.method.decide}
         for r in runs
     ]
     save_facts(context.output, sources)
+
+
+def _archived_part(job: kinds.CollectJob, provenance: dict[str, Any], rows: dict[str, list[Any]]) -> dict[str, Any]:
+    """The rivals' rows of each of the record's tables. What else the archive knows is added to the other two."""
+    from driftstudy.reporting.record import archived_rows, read_drift
+    from driftstudy.study.overwrite import require_same_runs, require_same_stream
+
+    archive, study = Path(str(job.rivals)), job.settings["study"]
+    theirs, streams = read_provenance(archive), provenance["streams"]
+    for name, facts in streams.items():
+        require_same_stream(study["against"], theirs, facts | {"checksums": provenance["data_checksums"][name]})
+    methods = [method["name"] for method in study["methods"] if method["archived"]]
+    # A column that either study defines for itself is not the same metric in both.
+    unlike = [metric["name"] for keys in (study, theirs["study"]) for metric in keys.get("own_metrics", ())]
+    tables = archived_rows(archive, list(streams), study["labels"], methods, unlike, rows["samples"])
+    require_same_runs(study["against"], tables["scores.csv"].to_dict("records"), rows["scores"])
+    rows["drift"] += [entry for name, entry in read_drift(archive).items() if name in streams]
+    provenance["method_defaults"] |= {name: theirs.get("method_defaults", {}).get(name, {}) for name in methods}
+    provenance["against"] = {key: theirs[key] for key in ("source_digest", "versions")}
+    return tables
 
 
 def _provenance(

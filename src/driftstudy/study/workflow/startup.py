@@ -16,11 +16,10 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from driftstudy.base.errors import UserError, plain_warnings, printable
 from driftstudy.base.files import PARTIAL, remove
-from driftstudy.base.validation import validated
 from driftstudy.reporting.layout import FINDINGS
 from driftstudy.study.locations import find_study
 from driftstudy.study.overwrite import refusal_to_overwrite
-from driftstudy.study.schema.files import read_study
+from driftstudy.study.reading import read_study, study_of
 from driftstudy.study.schema.study import Study
 from driftstudy.study.workflow.plan import Plan, load_plan
 from driftstudy.study.workflow.planning import make_plan, results_folder
@@ -144,8 +143,8 @@ def unlock_study(folder: Path) -> None:
 
 def _read(config: Mapping[str, Any], files: Sequence[Path], overrides: Mapping[str, Any]) -> tuple[Study, Path | None]:
     """Files are read again, as Snakemake knows nothing of `extends` and lets a repeated key pass."""
-    if not files and "streams" in config:
-        return validated(Study, config, "The study"), None
+    if not files and ("streams" in config or "against" in config):
+        return study_of(config, "The study"), None
     files = files or [find_study("demo")]
     return read_study(files, overrides), Path(files[0])
 

@@ -17,7 +17,7 @@ from driftstudy.reporting.layout import read_provenance
 from driftstudy.reporting.predictions import Predicted
 from driftstudy.streams.storage import load_replicate
 from driftstudy.study.overwrite import refusal_to_overwrite
-from driftstudy.study.schema.files import read_study
+from driftstudy.study.reading import read_study
 from driftstudy.study.schema.study import Study
 from driftstudy.study.workflow.fingerprint import fingerprint_of
 from driftstudy.study.workflow.plan import LearnerJob, Plan, digest_in
