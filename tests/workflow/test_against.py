@@ -64,7 +64,7 @@ def test_its_record_and_ranks_are_those_of_running_everybody(here):
     assert {path.name.partition("_on_")[0] for path in (joined / "runs").iterdir()} == {"no_change"}
     for name in ("scores.csv", "periods.csv", "stretches.parquet", "curves.parquet", "tuning.csv", "ranks.csv"):
         assert len(table(whole / name))
-        pd.testing.assert_frame_equal(table(joined / name), table(whole / name))
+        pd.testing.assert_frame_equal(table(joined / name), table(whole / name), check_like=True)
     for name in ("findings.txt", "findings.json", "drift.json"):
         assert (joined / name).read_text() == (whole / name).read_text()
 

@@ -21,7 +21,9 @@ def train(
     settings: console.Settings = None,
     target: console.Target = None,
     read: console.Reading = None,
-    labels: Annotated[str, Option(metavar="SPEC", help="given or initial:ROWS, with or without +mature:N.")] = "given",
+    labels: Annotated[
+        str, Option(metavar="SPEC", help="given, initial:ROWS or initial:ROWS+given, and perhaps +mature:N.")
+    ] = "given",
     decide: console.Decide = "own",
     seed: int = 1,
     pending: Annotated[int, Option(metavar="ROWS", help="The most rows to keep with no label in sight.")] = 100_000,

@@ -27,7 +27,7 @@ def named_with_params(what: str, value: Any) -> tuple[Any, Mapping[str, Any]]:
     named = value if isinstance(value, Mapping) else {"method": value}
     method, params = named.get("method"), named.get("params") or {}
     if method is None or set(named) - {"method", "params"} or not isinstance(params, Mapping):
-        raise UserError(f"{what} must be a {what}'s name, or a mapping of `method` and `params`, not {value!r}.")
+        raise UserError(f"{what} must be a method's name, or a mapping of `method` and `params`, not {value!r}.")
     return method, params
 
 

@@ -36,7 +36,10 @@ def write_record(
         further = (archived or {}).get(file)
         if further is None or further.empty:
             return table
-        return pd.concat([table, further], ignore_index=True)[table.columns] if len(table) else further
+        # A table of periods has only the metrics that some method has.
+        added = [column for column in measured if column in further and column not in table and column in METRICS]
+        kept = [*table.columns, *further[added].dropna(axis="columns", how="all")]
+        return (pd.concat([table, further], ignore_index=True) if len(table) else further).reindex(columns=kept)
 
     columns = [*_RUN_KEYS, *measured, "family", "drift", "group", *LABELLING_COLUMNS]
     scores = pd.DataFrame(rows["scores"], columns=["sweep", "setting", *columns])
