@@ -61,13 +61,13 @@ def test_the_monitor_sees_the_changed_rule_of_its_page(tmp_path):
 
 
 def test_the_third_tutorial_compares_a_learner_with_the_field(tmp_path):
-    pytest.importorskip("capymoa")
-    for name in ("insects-gradual", "covertype"):
+    for name in ("defects-brackets", "gas", "keystroke", "noaa", "outdoor-full", "ozone"):
         public_stream(name, rows=10)
     printed = follow("tutorial-rivals.md", tmp_path)
-    assert printed.count("| Centroids | ARF | SRP | SLEADE | Leveraging bagging |") == 2
-    scores = pd.read_csv(tmp_path / "results/rivals/scores.csv")
-    assert scores[["kappa_temporal", "balanced_accuracy"]].count().tolist() == [45, 45]
+    assert re.search(r"\| Centroids \| Relay \|.*\| SRP \|", printed)
+    assert {path.name.partition("_on_")[0] for path in (tmp_path / "results/rivals/runs").iterdir()} == {"Centroids"}
+    scores = pd.read_csv(tmp_path / "results/rivals/scores.csv").query("replicate == 0")
+    assert scores.groupby("stream")[["rows", "labels_used"]].nunique().to_numpy().tolist() == [[1, 1]] * 6
 
 
 @pytest.mark.filterwarnings("ignore::driftstudy.base.errors.DataWarning")
