@@ -20,5 +20,9 @@ rule all:
         rules.scores.output,
 
 
+onstart:
+    start_servers()
+
+
 onsuccess:
     print(closing_message(PLAN))

@@ -1,11 +1,14 @@
 """Interruptions and failures, through real Snakemake."""
 
+import json
 import os
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -129,3 +132,39 @@ def test_bad_data_stop_the_study_before_any_job(tmp_path):
     assert "line 4, column 'x'" in printed
     assert "Traceback" not in printed
     assert not list(tmp_path.glob("results/s/logs/*/*"))
+
+
+WITNESS = """
+import json, os, sys
+import numpy as np
+
+class Witness:
+    def __init__(self, name):
+        self.name = name
+
+    def predict(self, X):
+        if not os.path.exists(self.name):
+            started_as = open("/proc/self/cmdline").read().split("\\0")
+            seen = "--serve" in started_as, os.environ["OMP_NUM_THREADS"], np.random.random(), hasattr(sys, "mark")
+            json.dump(seen, open(self.name, "w"))
+            sys.mark = True
+        return np.zeros(len(X), int)
+
+    def learn(self, X, y): ...
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="jobs are forked only on Linux")
+def test_forked_jobs_share_no_state_and_one_with_more_threads_starts_afresh(tmp_path):
+    (tmp_path / "mine.py").write_text(WITNESS)
+    threads = {"a": 1, "b": 1, "c": 2}
+    methods = [{"name": n, "method": "mine.py:Witness", "params": {"name": n}, "threads": threads[n]} for n in threads]
+    write_study(tmp_path, streams=STUDY["streams"], methods=methods)
+    with tempfile.TemporaryDirectory() as sockets:  # A socket's path must be short.
+        snakemake(tmp_path, "scores", "--cores", "2", env=os.environ | {"TMPDIR": sockets})
+        assert not list(Path(sockets).glob("driftstudy-*"))
+    forked, given, drawn, marked = zip(*(json.loads((tmp_path / n).read_text()) for n in threads), strict=True)
+    assert forked == (True, True, False)
+    assert given == ("1", "1", "2")
+    assert len(set(drawn)) == 3
+    assert not any(marked)

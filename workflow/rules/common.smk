@@ -2,6 +2,7 @@ import re
 
 from snakemake.settings.types import DeploymentMethod
 
+from driftstudy.study.workflow.fork_server import start_servers
 from driftstudy.study.workflow.plan import StreamJob, plan_file
 from driftstudy.study.workflow.planning import file_label
 from driftstudy.study.workflow.startup import closing_message, start

@@ -4,16 +4,21 @@ numba checks only a function's own file before it reuses cached machine code, so
 would go unnoticed. Here each module caches in a folder named by the digest of all the source that it uses.
 """
 
+import fcntl
 import hashlib
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import llvmlite.binding as llvm
 import numba
+from numba.core.compiler import Flags
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 from numba.core.typing.templates import infer_global
 
 from driftstudy.base.files import cache_folder
@@ -23,6 +28,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, which lets them vectorise. Infinities and NaN keep their meaning.
 _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+
+# numba compares its flags at every subscript, and spends a tenth of its compiling on reading them one at a time.
+_DEFAULT_FLAGS = Flags().values()
+Flags.values = lambda flags: _DEFAULT_FLAGS | flags._values  # type: ignore[method-assign, assignment]
 
 
 def kernel(function: Function) -> Function:
@@ -46,14 +55,38 @@ def inlined(function: Function) -> Function:
 
 def compiled(function: Function) -> Function:
     """A function for Python to call. It and its kernels are compiled on first use, and cached on disk."""
+    return _for_python(function)
+
+
+def compiled_kernel(function: Function) -> Function:
+    """One that, like a kernel, creates and returns no array. Where a model has many, it compiles far sooner."""
+    return _for_python(function, _nrt=False)
+
+
+def load_compiler() -> None:
+    """Imports the half of numba that it would otherwise import in the first compiled call."""
+    cpu_target.target_context.refresh()
+
+
+def _for_python(function: Function, **options: Any) -> Function:
     settings: Any = numba.config
-    before, settings.CACHE_DIR = settings.CACHE_DIR, str(_kernel_folder(function.__module__))
+    folder = _kernel_folder(function.__module__)
+    before, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
     try:
-        options: dict[str, Any] = {"cache": True, "no_cfunc_wrapper": True, **_OPTIONS}
-        dispatcher: Any = numba.njit(**options)(function)
+        dispatcher: Any = numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS, **options)(function)
     finally:
         settings.CACHE_DIR = before
+    dispatcher.compile = _in_turn(folder / f"{function.__name__}.lock")(dispatcher.compile)
     return cast(Function, dispatcher)
+
+
+@contextmanager
+def _in_turn(lock: Path) -> Iterator[None]:
+    """Of the processes that need a function at once, one compiles it, and the others then find it in the cache."""
+    with global_compiler_lock, ExitStack() as held:  # Threads take numba's lock first, and so cannot deadlock.
+        with suppress(OSError):  # Where files cannot be locked, each compiles for itself.
+            fcntl.lockf(held.enter_context(lock.open("w")), fcntl.LOCK_EX)
+        yield
 
 
 def _for_compiled_callers(function: Function, forceinline: bool) -> Function:

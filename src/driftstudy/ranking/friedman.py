@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from driftstudy.ranking.blocks import Blocks
 
@@ -32,6 +31,8 @@ def friedman_nemenyi(blocks: Blocks, alpha: float = 0.05, lower_is_better: bool 
     n, k = table.shape
     if k < 3 or n < 2 or (table.nunique(axis=1) == 1).all():
         return None
+    from scipy import stats  # It takes a second to import.
+
     p = float(stats.friedmanchisquare(*table.to_numpy().T).pvalue)
     distance = float(stats.studentized_range.isf(alpha, k, np.inf)) * math.sqrt(k * (k + 1) / (12 * n))
     return Friedman(table.rank(axis=1, ascending=lower_is_better).mean(), p, distance, n)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import chdtri
-from scipy.stats import rankdata
 
 from driftstudy.base.arrays import Array
 from driftstudy.base.errors import UserError
@@ -120,7 +119,8 @@ def bootstrap_scott_knott(scores: Array) -> Array:
 
 def a12(x: Array, y: Array) -> float:
     """P(x > y) + P(x = y) / 2 (Vargha and Delaney 2000)."""
-    rank_sum = rankdata(np.concatenate([x, y]))[: len(x)].sum()
+    ordered = np.sort(np.concatenate([x, y]))
+    rank_sum = (np.searchsorted(ordered, x, "left") + np.searchsorted(ordered, x, "right") + 1).sum() / 2
     return float((rank_sum / len(x) - (len(x) + 1) / 2) / len(y))
 
 

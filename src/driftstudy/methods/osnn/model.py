@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
-from driftstudy.base.compiled import compiled, inlined, kernel
+from driftstudy.base.compiled import compiled_kernel, inlined, kernel
 from driftstudy.methods.learner import CheckedInput, number, one_of, positive, whole
 from driftstudy.methods.numerics.probabilities import to_probabilities
 from driftstudy.methods.osnn import update
@@ -140,7 +140,7 @@ class SupervisedOSNN(OSNN):
     _supervised = True
 
 
-@compiled
+@compiled_kernel
 def _run(
     state: State,
     X: Array,
@@ -176,7 +176,7 @@ def _run(
             trace[i, 0], trace[i, 1] = _update(state, counts[ENTERED] > settings.centres)
 
 
-@compiled
+@compiled_kernel
 def _predict(state: State, X: Array, predictions: Array, probabilities: Array) -> None:
     """z = sum_j w_j phi_j(x). With two classes the single output competes with z = 0 for class 0."""
     z = state.class_scores

@@ -9,6 +9,7 @@ import sys
 import sysconfig
 import zipfile
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -18,7 +19,7 @@ from types import CodeType
 from typing import Any
 
 from driftstudy.base.errors import UserError
-from driftstudy.base.files import sha256, short_path
+from driftstudy.base.files import cache_folder, sha256, short_path, write_text
 from driftstudy.base.import_digests import IMPORT_ROOT
 
 OURS = "package:"  # Begins the name of a file of driftstudy's own, wherever that is installed.
@@ -106,7 +107,21 @@ def code_state(source: bytes) -> str:
     >>> same_meaning(code_state(b"x = 1"), code_state(b"x = 2"))
     False
     """
-    return f"{hashlib.sha256(source).hexdigest()[:16]} {_meaning(source)}"
+    return f"{_digest(source)} {_meaning(source)}"
+
+
+def our_code() -> dict[str, str]:
+    """The state of each of driftstudy's files. Parsing them all takes a second, so the states are cached on disk."""
+    cached = cache_folder() / f"code-states-{sys.implementation.cache_tag}-{data_state(file_name(Path(__file__)))}.json"
+    known: dict[str, str] = {}
+    with suppress(OSError, ValueError):
+        known = {state.split()[0]: state for state in json.loads(cached.read_bytes())}
+    sources = {file_name(path): path.read_bytes() for path in (IMPORT_ROOT / "driftstudy").rglob("*.py")}
+    states = {name: known.get(_digest(source)) or code_state(source) for name, source in sources.items()}
+    if not set(states.values()) <= set(known.values()):
+        with suppress(OSError):
+            write_text(cached, json.dumps(list(states.values())))
+    return states
 
 
 def same_meaning(state: str, other: str) -> bool:
@@ -126,6 +141,18 @@ def installed(library: str) -> str:
         return "{}.{}".format(*sys.version_info)
     found = next(iter(importlib.metadata.distributions(name=library)), None)
     return found.version if found else "absent"
+
+
+def note_versions() -> None:
+    """Fixes the versions of the libraries loaded so far, for forks that may start after an upgrade."""
+    for file in _module_files():
+        _libraries_of(file)
+
+
+def _module_files() -> dict[str, str]:
+    # `vars`, as asking a lazy module for an attribute would import it.
+    modules = [(name, vars(module)) for name, module in list(sys.modules.items()) if hasattr(module, "__dict__")]
+    return {names["__file__"]: name for name, names in modules if isinstance(names.get("__file__"), str)}
 
 
 @cache
@@ -154,9 +181,13 @@ def _meaning(source: bytes) -> str:
     try:
         tree = ast.parse(source)
     except (SyntaxError, ValueError):
-        return hashlib.sha256(source).hexdigest()[:16]
+        return _digest(source)
     _drop_docstrings(tree)
-    return hashlib.sha256(ast.dump(tree, annotate_fields=False).encode()).hexdigest()[:16]
+    return _digest(ast.dump(tree, annotate_fields=False).encode())
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
 def _drop_docstrings(node: ast.AST) -> None:
@@ -220,13 +251,8 @@ class ImportTracker:
                 self._as_executed.setdefault(str(path), path.read_bytes())
 
     def _take_stock(self) -> None:
-        # `vars`, as asking a lazy module for an attribute would import it.
-        files = {
-            vars(module).get("__file__"): name
-            for name, module in list(sys.modules.items())
-            if hasattr(module, "__dict__")
-        }
-        for file in {file for file in [*files, *self._as_executed] if isinstance(file, str)} - self._sorted:
+        files = _module_files()
+        for file in {*files, *self._as_executed} - self._sorted:
             self._sorted.add(file)
             if libraries := _libraries_of(file):
                 self._loaded.libraries.update(libraries)

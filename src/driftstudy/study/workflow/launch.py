@@ -1,6 +1,7 @@
 """Starts a job: python launch.py OUTPUT LOG. Or, with no arguments, checks the plan that is on standard input.
 
 It imports driftstudy from beside itself, so a job in a conda environment runs the very source that was planned.
+With --serve NAME SOCKET it is a server of `fork_server`.
 """
 
 import errno
@@ -10,6 +11,7 @@ import importlib.util
 import os
 import pickle
 import signal
+import socket
 import sys
 import traceback
 from pathlib import Path
@@ -20,6 +22,12 @@ def import_package() -> None:
     assert spec and spec.loader
     sys.modules["driftstudy"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["driftstudy"])
+
+
+def supervise_job(output: Path, log: Path) -> None:
+    from driftstudy.base.supervision import supervise
+
+    supervise(lambda: run_job(output, log), f"The job {output.stem}", 1, f"\n  Log: {log}")
 
 
 def run_job(output: Path, log: Path) -> None:
@@ -79,10 +87,15 @@ if __name__ == "__main__":
     gc.set_threshold(100_000)
     import_package()
     from driftstudy.base.supervision import supervise
+    from driftstudy.study.workflow.fork_server import hand_over, serve
 
-    if sys.argv[1:]:
-        output, log = map(Path, sys.argv[1:])
-        supervise(lambda: run_job(output, log), f"The job {output.stem}", 1, f"\n  Log: {log}")
-    else:
-        supervise(check_plan, "The check of the study", 2)
+    match sys.argv[1:]:
+        case ["--serve", name, listener]:
+            serve(name, socket.socket(fileno=int(listener)), supervise_job)
+        case [output, log]:
+            if (status := hand_over(Path(output), Path(log))) is not None:
+                sys.exit(status)
+            supervise_job(Path(output), Path(log))
+        case _:
+            supervise(check_plan, "The check of the study", 2)
     gc.freeze()

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from driftstudy.base.errors import UserError
-from driftstudy.base.import_digests import IMPORT_ROOT
 from driftstudy.base.seeds import Seeds
 from driftstudy.base.supervision import announce
 from driftstudy.reporting.layout import read_provenance
@@ -19,7 +18,7 @@ from driftstudy.study.locations import find_archive
 from driftstudy.study.overwrite import require_same_stream
 from driftstudy.study.schema.study import Study
 from driftstudy.study.specs import MethodSpec
-from driftstudy.study.workflow.fingerprint import Fingerprint, ImportTracker, code_state, data_state, file_name
+from driftstudy.study.workflow.fingerprint import Fingerprint, ImportTracker, data_state, our_code
 from driftstudy.study.workflow.jobs import storing, stream_job
 from driftstudy.study.workflow.plan import LearnerJob, Plan, RankJob, RunJob, ScoreJob, StreamJob, TuneJob
 
@@ -31,7 +30,7 @@ def preflight(plan: Plan, study: Study, dry_run: bool) -> None:
         check_streams(plan, study)
         check_settings(plan, study)
         return
-    ours = {file_name(path): code_state(path.read_bytes()) for path in (IMPORT_ROOT / "driftstudy").rglob("*.py")}
+    ours = our_code()
     plan.planned = Fingerprint(ours, {name: data_state(name) for job in plan.pending for name in job.data})
     tracker = ImportTracker(plan.planned)
     check_streams(plan, study, tracker)
