@@ -214,7 +214,7 @@ def test_live_use_survives_pickling_and_bad_input(method):
     copy = pickle.loads(pickle.dumps(learner))
     with pytest.raises(UserError, match="class codes"):
         learner.learn(X[:1], np.array([2]))
-    if method not in ("majority", "no_change"):  # These never read X.
+    if method not in ("majority", "no_change", "clock"):  # These never read X.
         with pytest.raises(UserError, match="NaN"):
             learner.learn(np.full((1, 4), np.nan), np.array([1]))
         with pytest.raises(UserError, match="shape"):

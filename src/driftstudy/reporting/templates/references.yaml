@@ -113,6 +113,24 @@ yarowsky1995:
   booktitle: Annual Meeting of the Association for Computational Linguistics
   pages: 189–196
   year: 1995
+zliobaite2015:
+  methods: [with_last_label]
+  author: I. Žliobaitė and A. Bifet and J. Read and B. Pfahringer and G. Holmes
+  title: Evaluation methods and decision theory for classification of streaming data with temporal dependence
+  journal: Machine Learning
+  volume: 98
+  number: 3
+  pages: 455–482
+  year: 2015
+geurts2006:
+  methods: [ExtraTreesClassifier]
+  author: P. Geurts and D. Ernst and L. Wehenkel
+  title: Extremely randomized trees
+  journal: Machine Learning
+  volume: 63
+  number: 1
+  pages: 3–42
+  year: 2006
 gomes2017:
   methods: [AdaptiveRandomForestClassifier, ARFClassifier]
   author: H. M. Gomes and A. Bifet and J. Read and others
@@ -137,6 +155,7 @@ losing2016:
   pages: 291–300
   year: 2016
 gama2004:
+  methods: [reset_on_drift]
   streams: [Sine]
   author: J. Gama and P. Medas and G. Castillo and P. P. Rodrigues
   title: Learning with drift detection
