@@ -48,6 +48,7 @@ def test_every_built_in_method_gives_the_studys_predictions(method):
     model = driftstudy.train(log[log["when"].dt.day <= 5], method, params=params, labels=labels, **keys)
     for number in (6, 7, 8):
         day = log[log["when"].dt.day == number]
+        model.predict(day[::-3].assign(amount=1e3))  # Rows that never come must leave no trace.
         assert model.predict(day).tolist() == names[day.index].tolist()
         if probabilities is not None:
             assert model.predict_proba(day).to_numpy() == pytest.approx(probabilities[day.index], abs=1e-6)

@@ -74,6 +74,11 @@ def test_steps_of_any_size_give_the_very_values_of_a_whole_array(scaling):
     preparation, cuts = Preparation(stream), sorted({*range(30), *rng.integers(1500, size=40), 1500})
     steps = [preparation.scale(X[start:stop]) for start, stop in pairwise(cuts)]
     assert np.array_equal(np.concatenate(steps), Preparation(stream).scale(X))
+    preparation, rows = Preparation(stream), []
+    for row in X[:, None]:
+        preparation.copy().scale(row + 1)  # Which must leave the original as it was.
+        rows.append(preparation.scale(row))
+    assert np.array_equal(np.concatenate(rows), np.concatenate(steps))
 
 
 def test_robust_scaling_maps_two_percentiles_to_one_and_damps_the_tails():

@@ -1,6 +1,8 @@
 """Later rows, read by the schema that was fitted to a history."""
 
 import json
+from dataclasses import asdict
+from datetime import datetime
 from decimal import Decimal
 
 import numpy as np
@@ -11,6 +13,7 @@ from made_logs import orders
 
 from driftstudy import UserError
 from driftstudy.streams.io.schema import FittedSchema
+from driftstudy.streams.io.values import NotPlain, identities
 
 pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.base.errors.DataWarning")
 LOG = orders(300).assign(order=range(100, 400))
@@ -195,3 +198,43 @@ def test_late_labels_come_as_a_mapping_a_table_or_a_list_of_positives(schema, wr
     assert (labels.index.tolist(), labels.y.tolist(), labels.arrivals.tolist()) == ([101], [1], [1_738_368_000])
     with pytest.raises(UserError, match="'outcome'"):  # A day's rows are no list of positives.
         assuming.transform_labels(LOG.drop(columns="outcome"))
+
+
+MOMENT = pd.Timestamp("2025-03-01 12:30:45.123457")
+ODD_CELLS = {
+    "amount": [3, np.int64(3), np.float32(0.1), -0.0, np.nan, None, "2,5", True, np.inf, 1e101],
+    "price": [0, -1.0, np.nan],
+    "channel": ["WEB", " web", "fax", "NA", "", None, np.nan, pd.NA, 1],
+    "shop": ["S7", "S99", None],
+    "outcome": ["Refund", "lost", None, np.nan, "none"],
+    "order": [7.0, "7", "A-7", "7.0", " A7", "", None, LONG, True],
+    "when": [
+        *(MOMENT, MOMENT.as_unit("ns"), MOMENT.tz_localize("Asia/Tokyo"), datetime(2025, 3, 1, 1), pd.NaT, 5),
+        *("2025-03-01", "2025-03-01 12:30:45", "2025-03-01T12:30:45", "2025-02-30", "01/03/2025"),
+    ],
+    "Amount": [1.0],
+    "known": [MOMENT],
+}
+
+
+@pytest.mark.parametrize("to_learn", [False, True])
+def test_the_fast_path_for_one_row_gives_what_the_usual_one_does(to_learn):
+    log = LOG.assign(price=2.5)
+    schema = FittedSchema.fit(log, **KEYS, costs={"miss": "price", "false_alarm": 1})[0]
+    usual = log.drop(columns="known").iloc[0].to_dict()
+    rows = [usual | {name: cell} for name, cells in ODD_CELLS.items() for cell in cells]
+    rows += [{name: cell for name, cell in usual.items() if name != absent} for absent in usual]
+    frame, taken = pd.DataFrame([usual], index=[5]), []
+    frames = [frame, frame.set_index("order"), frame.set_index("when"), frame.astype({"shop": "category"})]
+    for source in [usual, *frames, *rows, *(pd.DataFrame([row], index=["r"]) for row in rows)]:
+        try:
+            fast = asdict(schema._plain_row(source, to_learn))
+        except NotPlain:
+            continue
+        plain = asdict(schema._any_rows(source, to_learn))
+        assert identities(fast["index"]) == identities(fast["index"].tolist())
+        pd.testing.assert_index_equal(fast.pop("index"), plain.pop("index"), exact=True)
+        np.testing.assert_equal(fast, plain)
+        taken.append(id(source))
+    assert taken[:5] == list(map(id, [usual, *frames]))
+    assert len(taken) > 40

@@ -17,6 +17,7 @@ class _Constant(CheckedInput):
     """Predicts the class with the highest tally, where a label first multiplies all tallies by `memory`."""
 
     memory: float
+    predicts_without_change = True
 
     def __init__(self, n_classes: int, n_features: int) -> None:
         super().__init__(n_classes, n_features)

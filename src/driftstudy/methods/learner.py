@@ -101,6 +101,8 @@ class CheckedInput:
 class RowLoop(CheckedInput):
     """A learner that reads only labelled rows, and whose one compiled loop both predicts and learns."""
 
+    predicts_without_change = True  # So a live model need not copy its arrays to predict.
+
     def predict(self, X: Array) -> Array:
         return self._predict_step(X, self._probabilities(None, len(X)))
 

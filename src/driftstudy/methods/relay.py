@@ -633,6 +633,10 @@ class Relay(CheckedInput):
     def caveat(self) -> str:
         return self._follower.tracker.caveat if self._follower else ""
 
+    @property
+    def predicts_without_change(self) -> bool:
+        return self._follower is None
+
     def predict(self, X: Array) -> Array:
         return self.predict_proba(X).argmax(axis=1)
 

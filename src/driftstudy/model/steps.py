@@ -114,7 +114,7 @@ class LiveRun:
         self._hand_over(self.pending.due(self._clock_before(rows.times)))
         numbers = self.rows + np.arange(len(rows.X))
         times = None if rows.times is None else np.maximum(rows.times, self.now)
-        preparation = copy.deepcopy(self.preparation)  # The learner may yet refuse the rows.
+        preparation = self.preparation.copy()  # The learner may yet refuse the rows.
         prepared = rows._replace(X=preparation.step(rows.X, rows.codes), times=times)
         answers = self.predict_step(prepared)
         self.preparation = preparation
@@ -179,10 +179,8 @@ class LiveRun:
         """Copies of the learner and the rule as they would meet these rows, and the rows as they would be seen."""
         times = np.full(len(rows.X), self.now) if rows.times is None else np.maximum(rows.times, self.now)
         learner, preparation, decider = self._caught_up(self.pending.due(self._clock_before(rows.times)))
-        X = copy.deepcopy(preparation).step(rows.X, rows.codes)
-        # `predict` may change a learner. A library's model is not changed by it, and may be costly to copy.
-        learner = copy.copy(learner) if isinstance(learner, Adapter) else copy.deepcopy(learner)
-        return StepDriver(learner), Step(X, times if self.dated else None, rows.logged), decider
+        X = preparation.copy().step(rows.X, rows.codes)
+        return StepDriver(_expendable(learner)), Step(X, times if self.dated else None, rows.logged), decider
 
     def _caught_up(self, due: Tellings) -> _Learning:
         learning = _Learning(self.learner, self.preparation, self.decider)
@@ -246,6 +244,13 @@ class LiveRun:
 
 _FACTS = ("method", "dated", "arrivals_given", "rows", "step_times", "open")
 _PARTS: dict[str, Any] = {"preparation": Preparation, "pending": Pending, "samples": Samples, "journal": Journal}
+
+
+def _expendable(learner: Any) -> Any:
+    """A copy for `predict` to change. It shares what is known to stay as it is, such as a library's model."""
+    is_ours = type(learner).__module__.startswith("driftstudy.methods.")  # A user's subclass may do anything.
+    shares = isinstance(learner, Adapter) or (is_ours and getattr(learner, "predicts_without_change", False))
+    return copy.copy(learner) if shares else copy.deepcopy(learner)
 
 
 def _tell_decider(decider: Decider, told: Tellings) -> None:

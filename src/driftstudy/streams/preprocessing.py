@@ -1,5 +1,7 @@
 """From a stream's rows to what a learner sees: scaling and imputation, from earlier rows alone."""
 
+import copy
+import math
 from itertools import pairwise
 from typing import Any, Self
 
@@ -26,6 +28,12 @@ class _Stateful:
     def state(self) -> dict[str, Any]:
         attributes = vars(self).items()
         return {name: value.state() if isinstance(value, _Stateful) else value for name, value in attributes}
+
+    def copy(self) -> Self:
+        twin = object.__new__(type(self))
+        for name, value in vars(self).items():
+            setattr(twin, name, value.copy() if isinstance(value, (np.ndarray, _Stateful)) else value)
+        return twin
 
     def restore(self, state: dict[str, Any]) -> None:
         for name, value in vars(self).items():
@@ -128,6 +136,11 @@ class RobustScaling:
     def state(self) -> dict[str, Any]:
         return {str(index): column.state() for index, column in enumerate(self._columns)}
 
+    def copy(self) -> "RobustScaling":
+        twin = RobustScaling(0)
+        twin._columns = [column.copy() for column in self._columns]
+        return twin
+
     def restore(self, state: dict[str, Any]) -> None:
         for index, column in enumerate(self._columns):
             column.restore(state[str(index)])
@@ -155,7 +168,12 @@ class _Column(_Stateful):
         self._last, self._low, self._high = np.nan, np.nan, np.nan
         self._window, self._settled = np.empty(0), False
 
-    def scale(self, values: Array, initial: bool) -> Array:
+    def scale(self, values: Array, initial: bool) -> Array | float:
+        if len(values) == 1 and self._settled and len(self._window) + 1 < WINDOW:  # The fast path: no refit is due.
+            value = values[0]
+            if value != self._last and not math.isnan(value):
+                self._last, self._window = value, np.concatenate([self._window, values])
+            return float(2 * (value - self._low) / (self._high - self._low) - 1)
         known = np.flatnonzero(~np.isnan(values))
         sequence = np.concatenate([[self._last], values[known]])
         changed, self._last = known[sequence[1:] != sequence[:-1]], sequence[-1]
@@ -246,6 +264,11 @@ class Preparation:
 
             self._codings = [CategoryCoding.from_state(counts) for counts in state["codings"].values()]
         return self
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin._scaler, twin._codings = self._scaler.copy(), copy.deepcopy(self._codings)
+        return twin
 
     def replay(self, stream: Stream, bounds: Array, told: Tellings, initial_rows: int = 0) -> Array:
         """A whole stream at once, as `step` and `learn` would prepare it with these steps and labels."""

@@ -51,6 +51,7 @@ class OSNN(CheckedInput):
     """
 
     _supervised = False
+    predicts_without_change = True
     _largest = 1e30  # Rows, and centres that are pushed beyond them, must stay finite in float32.
 
     def __init__(

@@ -7,6 +7,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -21,7 +22,17 @@ from driftstudy.streams.io.formats import from_frame
 from driftstudy.streams.io.sources import is_files, read_files, to_frame
 from driftstudy.streams.io.table import LARGEST_EXACT, RawTable, about, check_size, some
 from driftstudy.streams.io.timeline import Times, in_time_order, read_arrivals, read_times
-from driftstudy.streams.io.values import FLAGS, GAP, Levels, identities, is_number
+from driftstudy.streams.io.values import (
+    FLAGS,
+    GAP,
+    Levels,
+    NotPlain,
+    identities,
+    is_number,
+    plain_identifier,
+    plain_number,
+    plain_seconds,
+)
 from driftstudy.streams.stream import GAP_LEVEL, Column, Stream
 
 SCORE, CLASS = "score", "class"
@@ -161,6 +172,47 @@ class FittedSchema:
 
         It changes nothing. Unless they are `to_learn`, rows need no time or identifier, and labels are not read.
         """
+        with suppress(NotPlain):
+            return self._plain_row(source, to_learn)
+        return self._any_rows(source, to_learn)
+
+    def _plain_row(self, source: Any, to_learn: bool) -> Rows:
+        """The fast path of `_any_rows`, for one row whose cells need no judgement. Raises `NotPlain`."""
+        cells, index = _cells_of_one_row(source)
+        unusual = [self.clock, self.arrival if to_learn else None, *self.logged]
+        if self.missing is not None or any(_folded(name) in cells for name in unusual if name):
+            raise NotPlain
+
+        def given(name: str | None, needed: bool) -> bool:
+            if needed and name and _folded(name) not in cells:
+                raise NotPlain
+            return bool(name and _folded(name) in cells)
+
+        def cell(name: str | None) -> Any:
+            given(name, needed=True)
+            return cells[_folded(str(name))]
+
+        values = [
+            plain_number(cell(feature.name)) if feature.levels is None else feature.levels.plain(cell(feature.name))
+            for feature in self.features
+        ]
+        y = self.labels.plain(cell(self.target)) if to_learn and given(self.target, needed=False) else UNLABELLED
+        times = costs = None
+        if given(self.time, needed=to_learn):
+            form = self.time_formats.get(str(self.time))
+            if self.clock or (form and not self.dated):
+                raise NotPlain
+            times = np.array([plain_seconds(cell(self.time), form) if self.dated else plain_number(cell(self.time))])
+        if self.costs and all(given(cost, needed=False) for cost in self.costs if isinstance(cost, str)):
+            costs = np.array([[plain_number(cell(c)) if isinstance(c, str) else c for c in self.costs]], dtype=float)
+        if (times is not None and np.isnan(times[0])) or (costs is not None and not (costs >= 0).all()):
+            raise NotPlain
+        if given(self.index, needed=to_learn):
+            index = pd.Index(plain_identifier(cell(self.index)), name=self.index)
+        X, codes = self.encode(map(np.array, zip(values)), 1)
+        return Rows(index, np.zeros(1, dtype=np.int64), X, codes, np.array([y]), times, costs=costs)
+
+    def _any_rows(self, source: Any, to_learn: bool) -> Rows:
         needed = [feature.name for feature in self.features]
         if to_learn:
             needed += filter(None, [self.time, self.clock, self.index])
@@ -459,6 +511,22 @@ def _folded(name: str) -> str:
 
 def _is_one_row(source: Mapping[Any, Any]) -> bool:
     return not any(map(pd.api.types.is_list_like, source.values()))
+
+
+def _cells_of_one_row(source: Any) -> tuple[dict[str, Any], pd.Index]:
+    """By folded name, and the row's own index. As in `from_frame`, that is a column too unless it only numbers rows."""
+    if isinstance(source, dict) and _is_one_row(source):
+        names, cells, index = list(source), list(source.values()), pd.RangeIndex(1)
+    elif isinstance(source, pd.DataFrame) and len(source) == 1 and source.index.nlevels == 1:
+        names, cells, index = source.columns.tolist(), source.to_numpy(dtype=object)[0].tolist(), source.index
+        if index.name is not None or index.dtype.kind not in "iu":
+            names, cells = [*names, "index" if index.name is None else index.name], [*cells, index[0]]
+    else:
+        raise NotPlain
+    by_name = {_folded(str(name)): cell for name, cell in zip(names, cells, strict=True)}
+    if len(by_name) < len(names):
+        raise NotPlain
+    return by_name, index
 
 
 def _with_columns(table: RawTable, needed: Sequence[str]) -> RawTable:

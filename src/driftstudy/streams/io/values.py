@@ -1,11 +1,14 @@
 """What the text of a cell means: a gap, a number, a level of a category, an identifier or a date."""
 
+import math
 import re
 import unicodedata
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import Any
@@ -19,6 +22,11 @@ from pandas.tseries.api import guess_datetime_format
 from driftstudy.base.arrays import Array
 from driftstudy.base.errors import UserError
 from driftstudy.streams.io.table import LARGEST_EXACT, as_text
+
+
+class NotPlain(Exception):
+    """A cell needs more judgement than the fast path for one row has."""
+
 
 # Gaps. Their spellings are compared in lower case.
 
@@ -93,6 +101,16 @@ def plain_numbers(cells: pa.Array, mark: str = ".", gaps: frozenset[str] = froze
     return values
 
 
+def plain_number(cell: Any) -> float:
+    if _is_exact_integer(cell) or (isinstance(cell, float) and not abs(cell) >= LARGEST_EXACT):
+        return float(cell)
+    raise NotPlain
+
+
+def _is_exact_integer(cell: Any) -> bool:
+    return type(cell) in (int, np.int64, np.int32) and abs(int(cell)) < LARGEST_EXACT
+
+
 def _cast(cells: pa.Array, mark: str) -> Array | None:
     if mark == ",":
         if holds(cells, ".").any():
@@ -140,6 +158,7 @@ GAP = -1
 FLAGS = dict.fromkeys(("true", "t", "yes", "y"), "1") | dict.fromkeys(("false", "f", "no", "n"), "0")
 _PLAIN_NUMBER = re.compile(r"[+\-−]?[0-9]+([.,][0-9]*)?([eE][+-]?[0-9]{1,3})?")
 _EMPTY_FRACTION = re.compile(r"[.,]0*$")
+_BARE_NAME = re.compile(r"[\w:/-]+", re.ASCII)
 Meaning = Decimal | str
 
 
@@ -177,6 +196,17 @@ class Levels:
                     names.append(spelling)
             codes.append(code)
         return np.array([*codes, GAP])[positions], names
+
+    def plain(self, cell: Any) -> int:
+        """The code of one cell that is a gap or a known level. Raises `NotPlain`."""
+        if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+            return GAP
+        if type(cell) in (str, bool) or _is_exact_integer(cell):
+            spelling = str(cell)
+            code = self.code(spelling)
+            if code is not None and spelling == spelling.strip() and spelling.lower() not in MISSING_NUMBER:
+                return code
+        raise NotPlain
 
     def _key(self, spelling: str) -> tuple[Meaning, str]:
         meaning = _meaning(spelling, self.numeric)
@@ -265,6 +295,10 @@ def identities(values: Any) -> list[str]:
     ['7', '7', '7', '007', '']
     """
     if isinstance(values, pd.Index):
+        if values.dtype == np.int64:
+            return list(map(str, values.tolist()))
+        if len(values) == 1 and _is_bare(text := values[0]):
+            return [text]
         values = pd.Series(values.to_flat_index())
     cells = values if isinstance(values, pd.Series) else pd.Series(list(values), dtype=object)
     if cells.dtype.kind == "f" and (cells.abs() >= LARGEST_EXACT).any():
@@ -272,8 +306,21 @@ def identities(values: Any) -> list[str]:
             f"The identifier {cells.abs().max():.0f} is held as a float, which has lost its last digits. "
             "Give identifiers as integers or text."
         )
-    text = pc.utf8_trim_whitespace(pa.array(as_text(cells)).fill_null(""))
-    return list(pc.replace_substring_regex(text, r"^(-?\d+)\.0+$", r"\1").to_pylist())
+    texts = pc.utf8_trim_whitespace(pa.array(as_text(cells)).fill_null(""))
+    return list(pc.replace_substring_regex(texts, r"^(-?\d+)\.0+$", r"\1").to_pylist())
+
+
+def plain_identifier(cell: Any) -> Array | list[str]:
+    """One cell, as an index takes it. Raises `NotPlain`."""
+    if _is_exact_integer(cell):
+        return np.array([cell], dtype=np.int64)
+    if _is_bare(cell):
+        return [cell]
+    raise NotPlain
+
+
+def _is_bare(cell: Any) -> bool:
+    return type(cell) is str and bool(_BARE_NAME.fullmatch(cell))
 
 
 # Dates. They are held as microseconds since 1970, and one without a zone counts as UTC.
@@ -282,6 +329,7 @@ MICROSECONDS = 1e6
 DAY = 86_400 * MICROSECONDS
 CLOCK_DAY = pd.Timestamp("1900-01-01").timestamp() * MICROSECONDS  # Where strptime puts a time that has no date.
 _ISO = "ISO8601"
+_PLAIN_ISO = re.compile(r"(?:19|20)\d\d-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d)?", re.ASCII)
 _MOST_SHAPES = 30
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _WEEKDAY = "(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*"
@@ -342,6 +390,16 @@ def read_dates(cells: pd.Series, form: str | None = None) -> Dates:
         if rival.unread.sum() <= best.unread.sum() and _span(rival) < _span(best):
             doubtful = doubtful | (np.abs(rival.values - best.values) > 0)
     return Dates(best.values, best.unread, doubtful, best.form)
+
+
+def plain_seconds(cell: Any, form: str | None) -> float:
+    """One moment since 1970, by the arithmetic of `read_dates`. Raises `NotPlain`."""
+    written = type(cell) is str and form in (None, _ISO) and _PLAIN_ISO.fullmatch(cell)
+    if written or type(cell) in (datetime, pd.Timestamp):
+        with suppress(ValueError):
+            since = pd.Timestamp(cell).asm8 - np.datetime64(0, "s")
+            return float(since / np.timedelta64(1, "us") / MICROSECONDS)
+    raise NotPlain
 
 
 def day_order(form: str | None) -> Order | None:
