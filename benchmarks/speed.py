@@ -1,6 +1,6 @@
 """Each learner beside its peers: the same rows and labels, one thread, CPU time, the median of three warm runs.
 
-python benchmarks/speed.py [trees] [osnn] [batch] [ulsif] [forest] [relay] [kernels] [cold]
+python benchmarks/speed.py [trees] [evaluate] [osnn] [batch] [ulsif] [forest] [relay] [kernels] [cold]
 """
 
 import os
@@ -25,7 +25,7 @@ from peers import ScikitCompose
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from plain.osnn import PlainOSNN
 
-from driftstudy import make_learner, read_stream
+from driftstudy import evaluate, make_learner, read_stream
 from driftstudy.methods.batch import ulsif
 from driftstudy.methods.numerics.vector_math import decay
 from driftstudy.methods.osnn import blas
@@ -116,6 +116,19 @@ def trees():
             if method in in_river:
                 X, y, truth = labelled(name, share, rows=None if method == "htnb" else 4000)  # River's bag is slow.
                 report(title, "River", *timed(stepping(learner, X, y), river(in_river[method], X, y)), truth)
+
+
+def evaluated():
+    """The whole call of `evaluate`, with its preparing and scoring, and then the `seconds` that it reports."""
+    for generator in ("sea", "agrawal"):
+        stream = generate(generator, 0, concepts=[1, 2, 3, 4], rows_per_concept=25_000)
+        ours, theirs = (partial(evaluate, stream, name) for name in ("htnb", "river.tree:HoeffdingTreeClassifier"))
+        ours()
+        (own, scores), (other, peer) = timed(lambda ours=ours: ours, lambda theirs=theirs: theirs)
+        accuracies = f"{scores['accuracy'].item():.1f} / {peer['accuracy'].item():.1f}"
+        for part, times in (("call", (own, other)), ("learner", (scores["seconds"].item(), peer["seconds"].item()))):
+            speeds = " / ".join(f"{len(stream) / seconds:,.0f}" for seconds in times)
+            line(f"htnb through evaluate, {generator}, the {part}", "River", speeds, accuracies, times[1] / times[0])
 
 
 def osnn():
@@ -270,6 +283,7 @@ def cold():
 if __name__ == "__main__":
     parts = {
         "trees": trees,
+        "evaluate": evaluated,
         "osnn": osnn,
         "batch": batch,
         "ulsif": density_ratio,

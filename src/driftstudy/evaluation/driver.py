@@ -75,9 +75,12 @@ def checked_probabilities(answers: list[Any], sizes: list[int], n_classes: int) 
         if answer.shape != (rows, n_classes):
             raise LearnerError(f"predict_proba returned the shape {answer.shape}, not {(rows, n_classes)}")
     probabilities = np.concatenate(answers)
-    sums = probabilities.sum(axis=1, keepdims=True)
-    if not ((probabilities >= 0).all() and (np.abs(sums - 1) <= 0.01).all()):
+    furthest = np.abs(probabilities @ np.ones(n_classes) - 1).max(initial=0)  # `sum` is slow along short rows.
+    if not ((probabilities >= 0).all() and furthest <= 0.01):
         raise LearnerError("predict_proba returned rows that are not probabilities summing to 1")
+    if furthest < 1e-10:
+        return probabilities
+    sums = probabilities.sum(axis=1, keepdims=True)
     return np.where(np.abs(sums - 1) < 1e-9, probabilities, probabilities / sums)
 
 
@@ -341,8 +344,9 @@ def _names(learner: Any, parameter: str) -> bool:
 def _split_labels(y: Array, schedule: Schedule) -> tuple[Array, dict[int, tuple[Array, Array]]]:
     """The labels that come with their own step, and for each step the earlier rows and labels that come in it."""
     told, prompt = schedule.tellings(y), np.full(len(y), UNLABELLED)
-    own_step, step = (np.searchsorted(schedule.bounds, at, side="right") - 1 for at in (told.rows, told.at))
-    is_late = step > own_step
+    step_of = np.repeat(np.arange(len(schedule.bounds) - 1), np.diff(schedule.bounds))
+    step = step_of[told.at]
+    is_late = step > step_of[told.rows]
     prompt[told.rows[~is_late]] = told.labels[~is_late]
     late = told.take(is_late)
     steps, firsts = np.unique(step[is_late], return_index=True)

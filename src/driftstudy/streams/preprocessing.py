@@ -51,9 +51,13 @@ class Imputation(_Stateful):
 
     def fill(self, rows: Array) -> Array:
         known = ~np.isnan(rows)
+        if known.all():
+            _continue_sums(self._sum, rows)
+            self._count += len(rows)
+            return rows
         sums, counts = _continue_sums(self._sum, np.where(known, rows, 0.0)), _continue_sums(self._count, known)
         with np.errstate(invalid="ignore"):
-            return rows if known.all() else np.where(known, rows, sums / counts)
+            return np.where(known, rows, sums / counts)
 
 
 class NoScaling(Imputation):

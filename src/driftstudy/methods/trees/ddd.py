@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftstudy.base.arrays import Array
-from driftstudy.base.compiled import compiled, inlined, kernel
+from driftstudy.base.compiled import compiled_kernel, inlined, kernel
 from driftstudy.methods.detectors import CHANGE, WARNING, Detector, new_detector, observe
 from driftstudy.methods.learner import Categories, number, whole
 from driftstudy.methods.trees.base import Rows, TreeLearner, run_rows
@@ -110,7 +110,7 @@ def _clear(model: Ensembles, grove: Grove, role: int) -> None:
         clear_tree(grove, tree)
 
 
-@compiled
+@compiled_kernel
 def _run(model: Ensembles, grove: Grove, rows: Rows, start: int) -> int:
     return run_rows(_predict, _learn, model, grove, rows, start)
 

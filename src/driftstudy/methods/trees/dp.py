@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftstudy.base.arrays import Array
-from driftstudy.base.compiled import compiled, inlined, kernel
+from driftstudy.base.compiled import compiled_kernel, inlined, kernel
 from driftstudy.methods.detectors import CHANGE, STABLE, WARNING, Detector, new_detector, observe
 from driftstudy.methods.learner import Categories, one_of, whole
 from driftstudy.methods.trees.base import Rows, TreeLearner, run_rows
@@ -152,7 +152,7 @@ def _q_statistic(pool: Pool, without: int) -> float:
     return total
 
 
-@compiled
+@compiled_kernel
 def _run(pool: Pool, grove: Grove, rows: Rows, start: int) -> int:
     return run_rows(_predict, _learn, pool, grove, rows, start)
 

@@ -1,7 +1,7 @@
 """HTNB: a single Hoeffding tree."""
 
 from driftstudy.base.arrays import Array
-from driftstudy.base.compiled import compiled, inlined
+from driftstudy.base.compiled import compiled_kernel, inlined
 from driftstudy.methods.learner import Categories
 from driftstudy.methods.trees.base import Rows, TreeLearner, run_rows
 from driftstudy.methods.trees.grove import Grove
@@ -18,7 +18,7 @@ def _learn(tree: int, grove: Grove, x: Array, label: int) -> None:
     train(grove, tree, x, label, 1.0)
 
 
-@compiled
+@compiled_kernel
 def _run(tree: int, grove: Grove, rows: Rows, start: int) -> int:
     return run_rows(_predict, _learn, tree, grove, rows, start)
 

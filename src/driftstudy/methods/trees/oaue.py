@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftstudy.base.arrays import Array
-from driftstudy.base.compiled import compiled, inlined
+from driftstudy.base.compiled import compiled_kernel, inlined
 from driftstudy.methods.learner import Categories, whole
 from driftstudy.methods.trees.base import Rows, TreeLearner, run_rows
 from driftstudy.methods.trees.grove import Grove, clear_tree
@@ -87,7 +87,7 @@ def _promote_candidate(ensemble: Ensemble, grove: Grove, weight: float) -> None:
     clear_tree(grove, candidate.tree)
 
 
-@compiled
+@compiled_kernel
 def _run(ensemble: Ensemble, grove: Grove, rows: Rows, start: int) -> int:
     return run_rows(_predict, _learn, ensemble, grove, rows, start)
 

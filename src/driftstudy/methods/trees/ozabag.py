@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftstudy.base.arrays import Array
-from driftstudy.base.compiled import compiled, hot_kernel, inlined, kernel
+from driftstudy.base.compiled import compiled_kernel, hot_kernel, inlined, kernel
 from driftstudy.methods.learner import Categories, whole
 from driftstudy.methods.numerics.random_state import new_random_state, poisson
 from driftstudy.methods.trees.base import Rows, TreeLearner, run_rows
@@ -64,7 +64,7 @@ def _learn(bags: Bags, grove: Grove, x: Array, label: int) -> None:
     train_bag(bags, grove, 0, x, label, 1.0)
 
 
-@compiled
+@compiled_kernel
 def _run(bags: Bags, grove: Grove, rows: Rows, start: int) -> int:
     return run_rows(_predict, _learn, bags, grove, rows, start)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftstudy.base.arrays import Array
-from driftstudy.base.compiled import compiled, inlined, kernel
+from driftstudy.base.compiled import compiled_kernel, inlined, kernel
 from driftstudy.methods.detectors import CHANGE, STABLE, WARNING, Detector, new_detector, observe
 from driftstudy.methods.learner import Categories, number, one_of, whole
 from driftstudy.methods.numerics.vector_math import smaller
@@ -133,7 +133,7 @@ def _nearest_between(buffers: Buffers, a: int, b: int, from_a: Array, from_b: Ar
         from_a[i] = least
 
 
-@compiled
+@compiled_kernel
 def _run(library: Library, grove: Grove, rows: Rows, start: int) -> int:
     return run_rows(_predict, _learn, library, grove, rows, start)
 
