@@ -1,14 +1,17 @@
 """Gradient boosting, refitted from time to time on recent labels."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from driftstudy.base.arrays import Array
+from driftstudy.base.arrays import UNLABELLED, Array
+from driftstudy.methods.adapters.base import Answer
 from driftstudy.methods.adapters.scikit import LateLabels, ScikitAdapter
 from driftstudy.methods.adapters.window import DOUBLED
 from driftstudy.methods.learner import CheckedInput, number, one_of, positive, whole
+from driftstudy.methods.maturity import SoleClass
 
 LONGEST_INTERVAL, NEW_SHARE = 500, 1 / 8
 LABELS_PER_LEAF_ROW, SMALLEST_LEAF, LARGEST_LEAF = 20, 1, 40
@@ -22,8 +25,9 @@ class Boosting(ScikitAdapter, CheckedInput):
         refit_every: A number of labels, or a duration. It also refits whenever the labels so far have doubled. By
             default it refits once an eighth of them are new, and at least after every 500.
         min_samples_leaf: The fewest rows in a leaf. By default, a twentieth of the window's labels, up to 40.
-        allow_for_delay: Whether a late label stays for at least half the window's duration, and a window that slow
-            labels have left with one class is given the latest rows of the others.
+        allow_for_delay: Whether a late label stays for at least half the window's duration, a window that slow labels
+            have left with one class is given the latest rows of the others, and a class whose first labels are just
+            the quickest is not predicted for every row.
 
     The other parameters are HistGradientBoostingClassifier's. Twenty labels are enough to start:
 
@@ -34,7 +38,9 @@ class Boosting(ScikitAdapter, CheckedInput):
     [0, 1]
     """
 
-    _sizes_leaves = False  # For learners that were pickled without it.
+    # For learners that were pickled without them.
+    _sizes_leaves = False
+    _sole: SoleClass | None = None
 
     def __init__(
         self,
@@ -69,6 +75,23 @@ class Boosting(ScikitAdapter, CheckedInput):
         ScikitAdapter.__init__(
             self, model, n_classes, new_share, window=window, refit_every=refit_every, allow_for_delay=allow_for_delay
         )
+        self._sole = SoleClass(n_classes) if allow_for_delay else None
+
+    def _absorb(
+        self, X: Array, labels: list[int], times: Any, late_rows: Array | None, before_change: Callable[[], None]
+    ) -> None:
+        super()._absorb(X, labels, times, late_rows, before_change)
+        if self._sole and not self._sole.settled:
+            y, rows = np.array(labels, dtype=np.int64), late_rows
+            if rows is None:
+                rows = self._sole.seen + np.arange(len(X))
+                self._sole.see(X)
+            self._sole.hear(np.asarray(rows)[y != UNLABELLED], y[y != UNLABELLED])
+
+    def _guess(self, rows: int) -> Answer:
+        if self._sole and self._sole.quicker and self._sole.belief is not None:
+            return np.full(rows, self._sole.belief.argmax()), np.tile(self._sole.belief, (rows, 1))
+        return super()._guess(rows)
 
     def _fresh_model(self, y: Array) -> Any:
         model = super()._fresh_model(y)

@@ -1,10 +1,8 @@
 """Relay, this project's own method for any level of label availability.
 
-Its parts come first: the relayed opinions, the combiner and its guard, the compiled loop, the models, the wait for
-slow labels and the trial of the tracker. `Relay`, at the end, joins them.
+Its parts come first: the combiner, the compiled loop, the models and the trial of the tracker. `Relay` joins them.
 """
 
-import copy
 import math
 import warnings
 from collections.abc import Sequence
@@ -12,132 +10,61 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.compiled import compiled, kernel
 from driftstudy.base.errors import unknown
-from driftstudy.methods import keep_pickled_paths
+from driftstudy.methods import former_relay, keep_pickled_paths
 from driftstudy.methods.learner import Categories, CheckedInput
+from driftstudy.methods.maturity import LabelMaturity, SoleClass
 from driftstudy.methods.numerics.boosted_trees import boosted_probabilities, fit_boosted
-from driftstudy.methods.numerics.distances import columns_of
-from driftstudy.methods.numerics.forest import LEAF, NODE, add_votes, grow_forest
+from driftstudy.methods.numerics.forest import CANDIDATES, new_online_forest, run_online
 from driftstudy.methods.numerics.random_state import new_random_state
 from driftstudy.methods.renewal import RenewalForest
 from driftstudy.methods.tracker import MixtureTracker, OverlapWarning
 
-# The opinions that carry labels on through unlabelled rows.
-# A row's belief is its label if that is known, and else the prediction that was made for it.
+# The combiner is a softmax of the weighted log opinions. Its weights leave their first values only as far as the labels
+# are independent evidence, and only for as long as labels keep coming.
 
-RELAYED = ("last_label", "previous", "neighbours", "recent_models", "usual_models")
-LAST_LABEL, PREVIOUS, NEIGHBOURS, RECENT_MODELS, USUAL_MODELS = range(len(RELAYED))
-KEPT_ROWS, NEIGHBOURS_USED = 200, 8
-LABEL_FADING, RECENT_RATE, USUAL_RATE = 0.98, 0.15, 0.01
-_LONG_AGO = -(2**40)  # The row of the last label, before there is one.
-
-
-class Trail(NamedTuple):
-    """The latest rows. Row r is kept in slot r % KEPT_ROWS."""
-
-    columns: Array  # (features, slots)
-    beliefs: Array  # (slots, classes)
-    last_label: Array  # Its row, and its class.
-    smoothed: Array  # The models' mean opinion, at the two rates.
-    distances: Array
-
-
-def new_trail(n_classes: int, n_features: int) -> Trail:
-    beliefs, smoothed = (np.full((rows, n_classes), 1 / n_classes) for rows in (KEPT_ROWS, 2))
-    return Trail(np.zeros((n_features, KEPT_ROWS)), beliefs, np.array([_LONG_AGO, 0]), smoothed, np.empty(KEPT_ROWS))
-
-
-@kernel
-def _relay(trail: Trail, row: int, x: Array, precisions: Array, models: Array, opinions: Array) -> None:
-    """Fills `opinions` for this row. `models` has the opinions to smooth, and `precisions` weigh the features."""
-    n_classes = opinions.shape[1]
-    trust = LABEL_FADING ** float(row - trail.last_label[0])
-    for label in range(n_classes):
-        opinions[LAST_LABEL, label] = trust * (label == trail.last_label[1]) + (1 - trust) / n_classes
-        opinions[PREVIOUS, label] = trail.beliefs[(row - 1) % KEPT_ROWS, label]
-        mean = 0.0
-        for model in range(len(models)):
-            mean += models[model, label] / len(models)
-        trail.smoothed[0, label] += RECENT_RATE * (mean - trail.smoothed[0, label])
-        trail.smoothed[1, label] += USUAL_RATE * (mean - trail.smoothed[1, label])
-        opinions[RECENT_MODELS, label] = trail.smoothed[0, label]
-        opinions[USUAL_MODELS, label] = trail.smoothed[1, label]
-    _measure(trail, row, x, precisions)
-    opinions[NEIGHBOURS, :] = 0
-    for _ in range(NEIGHBOURS_USED):
-        slot = _take_nearest(trail.distances)
-        for label in range(n_classes):
-            opinions[NEIGHBOURS, label] += trail.beliefs[slot, label] / NEIGHBOURS_USED
-
-
-@kernel
-def leave_belief(trail: Trail, row: int, x: Array, belief: Array) -> None:
-    for feature in range(len(x)):
-        trail.columns[feature, row % KEPT_ROWS] = x[feature]
-    for label in range(len(belief)):
-        trail.beliefs[row % KEPT_ROWS, label] = belief[label]
-
-
-@kernel
-def leave_label(trail: Trail, row: int, label: int, rows_seen: int) -> None:
-    if row > trail.last_label[0]:
-        trail.last_label[0], trail.last_label[1] = row, label
-    if rows_seen - row <= KEPT_ROWS:
-        trail.beliefs[row % KEPT_ROWS, :] = 0
-        trail.beliefs[row % KEPT_ROWS, label] = 1
-
-
-@kernel
-def _measure(trail: Trail, row: int, x: Array, precisions: Array) -> None:
-    """Squared distances to the kept rows, stretched by their age."""
-    distances = trail.distances
-    distances[:] = 1e-9  # So that age decides between equal rows.
-    for feature in range(len(x)):
-        for slot in range(KEPT_ROWS):
-            distances[slot] += precisions[feature] * (trail.columns[feature, slot] - x[feature]) ** 2
-    for slot in range(KEPT_ROWS):
-        age = (row - 1 - slot) % KEPT_ROWS
-        distances[slot] = distances[slot] * (1 + age / KEPT_ROWS) if slot < row else np.inf
-
-
-@kernel
-def _take_nearest(distances: Array) -> int:
-    nearest = 0
-    for slot in range(len(distances)):
-        if distances[slot] < distances[nearest]:
-            nearest = slot
-    distances[nearest] = np.inf
-    return nearest
-
-
-# A softmax of the weighted log opinions. Each label makes one Newton step on the weights.
-
-FADING, PRIOR = 0.005, 5.0
+FADING, PRIOR = 0.005, 10.0
 SHARES_MEMORY = 0.999
 BALANCED, SLOWEST_FADING = 0.25, 0.02  # Below that share of uncommon labels the fading slows, to this fraction at most.
 SURPRISE = 0.25  # The share of g g' in the curvature. Without it, one label of a rare class upsets all the weights.
+MEMORY = 0.98  # Per label, of the residuals' correlation; and per arrival, of the usual wait.
+PATIENCE = 10  # After so many usual waits without a label, the weights are half way back.
+SHARPNESS, HEAD_START = 0.1, 2.0  # In `_blend`: per unit of log loss; and the combiner's, as a log weight.
+UNPROVEN = 20.0  # The log loss that a model without a first weight starts with.
+RECORD = np.dtype(
+    [(name, np.int64) for name in ("heard_at", "last_row", "last_label")]
+    + [(name, np.float64) for name in ("waited", "arrivals", "products", "squares")]
+)
 
 
 class Combiner(NamedTuple):
+    """What it has learnt from labels, and then scratch space."""
+
+    first_weights: Array
     weights: Array
     curvature: Array
+    losses: Array  # The faded log loss of the combiner, and of each model.
     shares: Array  # Faded counts of the classes.
+    residual: Array  # The last label, less what had been predicted for it.
+    record: Array  # The rows seen when a label last came, the newest labelled row, and faded sums.
     belief: Array
     means: Array
     system: Array  # The curvature, with the gradient as a last column.
 
 
-def new_combiner(weights: Array, n_classes: int, firmness: float = PRIOR) -> Combiner:
+def new_combiner(weights: Array, n_models: int, n_classes: int) -> Combiner:
     k = len(weights)
-    scratch = np.empty(n_classes), np.empty(k), np.empty((k, k + 1))
-    return Combiner(weights, firmness * np.eye(k), np.ones(n_classes), *scratch)
+    losses = np.r_[0, np.where(weights[:n_models] > 0, 0, UNPROVEN)]
+    learnt = weights.copy(), PRIOR * np.eye(k), losses, np.ones(n_classes), np.zeros(n_classes)
+    return Combiner(weights, *learnt, np.zeros(1, RECORD), np.zeros(n_classes), np.zeros(k), np.zeros((k, k + 1)))
 
 
 @kernel
-def combine(weights: Array, evidence: Array, belief: Array) -> None:
+def _combine(weights: Array, evidence: Array, belief: Array) -> None:
     """`evidence` is (opinions, classes), of logarithms."""
     highest, total = -np.inf, 0.0
     for label in range(len(belief)):
@@ -153,7 +80,46 @@ def combine(weights: Array, evidence: Array, belief: Array) -> None:
 
 
 @kernel
-def next_fading(shares: Array, label: int) -> float:
+def _take_label(combiner: Combiner, row: int, label: int, evidence: Array, rows_seen: int) -> None:
+    """`evidence` is what the row had when it was predicted. It ends with the combiner's own log opinion."""
+    record = combiner.record[0]
+    worth = _worth(combiner, row, label, evidence[-1])
+    fading = worth * _next_fading(combiner.shares, label)
+    newton_step(combiner, evidence, label, fading, worth)
+    for k in range(len(combiner.losses)):
+        total = 0.0
+        for other in range(evidence.shape[1]):
+            total += math.exp(evidence[k - 1, other])
+        combiner.losses[k] = (1 - fading) * combiner.losses[k] + worth * (math.log(total) - evidence[k - 1, label])
+    if rows_seen > record.heard_at:
+        record.waited = MEMORY * record.waited + rows_seen - record.heard_at
+        record.arrivals, record.heard_at = MEMORY * record.arrivals + 1, rows_seen
+    if row >= record.last_row:
+        record.last_row, record.last_label = row, label
+
+
+@kernel
+def _worth(combiner: Combiner, row: int, label: int, predicted: Array) -> float:
+    """A row that was predicted before the last label came may only repeat that label's lesson.
+
+    If successive residuals have the correlation r, it counts as (1 - r) / (1 + r) of an independent one.
+    """
+    record = combiner.record[0]
+    correlation = max(record.products, 0.0) / (record.squares + 1) if row < record.heard_at else 0.0
+    product = square = total = 0.0
+    for other in range(len(predicted)):
+        total += math.exp(predicted[other])
+    for other in range(len(predicted)):
+        residual = (other == label) - math.exp(predicted[other]) / total
+        product, square = product + residual * combiner.residual[other], square + residual * residual
+        combiner.residual[other] = residual
+    record.squares = MEMORY * record.squares + square
+    record.products = min(MEMORY * record.products + product, record.squares)
+    return float((1 - correlation) / (1 + correlation))
+
+
+@kernel
+def _next_fading(shares: Array, label: int) -> float:
     """Counts the label. Where one class is nearly all, most labels say little, so the past fades more slowly."""
     total = commonest = 0.0
     for other in range(len(shares)):
@@ -163,10 +129,10 @@ def next_fading(shares: Array, label: int) -> float:
 
 
 @kernel
-def newton_step(combiner: Combiner, evidence: Array, label: int, fading: float) -> None:
-    """For the row's gradient g and Hessian H: A ← (1 - f) A + (1 - s) H + s g g' + f PRIOR I, then w ← w + A⁻¹ g."""
+def newton_step(combiner: Combiner, evidence: Array, label: int, fading: float, worth: float) -> None:
+    """With the gradient g and Hessian H: A ← (1 - f) A + v ((1 - s) H + s g g') + f PRIOR I, then w ← w + v A⁻¹ g."""
     A, system, p, means = combiner.curvature, combiner.system, combiner.belief, combiner.means
-    combine(combiner.weights, evidence, p)
+    _combine(combiner.weights, evidence, p)
     n = len(means)
     for k in range(n):
         means[k] = 0.0
@@ -179,10 +145,10 @@ def newton_step(combiner: Combiner, evidence: Array, label: int, fading: float) 
             for other in range(len(p)):
                 hessian += p[other] * (evidence[j, other] - means[j]) * (evidence[k, other] - means[k])
             added = (1 - SURPRISE) * hessian + SURPRISE * system[j, n] * system[k, n]
-            system[j, k] = A[j, k] = (1 - fading) * A[j, k] + added + fading * PRIOR * (j == k)
+            system[j, k] = A[j, k] = (1 - fading) * A[j, k] + worth * added + fading * PRIOR * (j == k)
     _solve(system)
     for k in range(n):
-        combiner.weights[k] += system[k, n]
+        combiner.weights[k] += worth * system[k, n]
 
 
 @kernel
@@ -198,22 +164,33 @@ def _solve(system: Array) -> None:
                     system[row, column] -= system[row, pivot] * system[pivot, column]
 
 
-# A guard on the combiner, which late labels can lead astray: it competes with each model on what they really said.
-# Candidate k has the log opinion evidence[k - 1]. So the first is the combiner's own, which is stored last.
-
-SHARPNESS, HEAD_START = 0.1, 2.0  # Per unit of log loss; and the combiner's, as a log weight.
+@kernel
+def _decide(combiner: Combiner, rows_seen: int, evidence: Array, belief: Array) -> None:
+    record, weights, trust = combiner.record[0], combiner.means, 1.0
+    if record.arrivals:
+        trust = 1 / (1 + ((rows_seen - record.heard_at) * record.arrivals / (PATIENCE * record.waited)) ** 2)
+    for k in range(len(weights)):
+        weights[k] = combiner.first_weights[k] + trust * (combiner.weights[k] - combiner.first_weights[k])
+    _combine(weights, evidence, belief)
+    for label in range(len(belief)):
+        evidence[-1, label] = math.log(belief[label] + _OWN_FLOOR / len(belief))
+    _blend(combiner.losses, trust, evidence, belief)
 
 
 @kernel
-def blend(losses: Array, evidence: Array, belief: Array) -> None:
-    """The candidates' mean, weighted by the exponential of their losses."""
+def _blend(losses: Array, trust: float, evidence: Array, belief: Array) -> None:
+    """The combiner competes with each model on what they really said, so it cannot fall far behind the best.
+
+    Candidate k has the log opinion evidence[k - 1]. So the first is the combiner's own, which is stored last.
+    """
     least, total = math.inf, 0.0
     for loss in losses:
         least = min(least, loss)
     belief[:] = 0
     for k in range(len(losses)):
-        handicap = HEAD_START if k > 0 else 0.0
-        weight = math.exp(SHARPNESS * (least - losses[k]) - handicap)
+        weight = math.exp(SHARPNESS * trust * (least - losses[k]))
+        if k:
+            weight *= trust * math.exp(-HEAD_START)
         for label in range(len(belief)):
             part = weight * math.exp(evidence[k - 1, label])
             belief[label], total = belief[label] + part, total + part
@@ -221,270 +198,260 @@ def blend(losses: Array, evidence: Array, belief: Array) -> None:
         belief[label] /= total
 
 
-@kernel
-def charge(losses: Array, evidence: Array, label: int, fading: float) -> None:
-    for k in range(len(losses)):
-        total = 0.0
-        for other in range(evidence.shape[1]):
-            total += math.exp(evidence[k - 1, other])
-        losses[k] = (1 - fading) * losses[k] + math.log(total) - evidence[k - 1, label]
+# The compiled loop. Four opinions are relayed from row to row, and so carry a label on through rows that have none.
 
-
-# The compiled loop: each row's opinions are gathered and combined, and its belief is left for the rows after it.
-
-CONTEXT_RATE = 0.01
-LASTING_VARIANCE = (
-    0.1  # The share of a slower variance that keeps a feature which has gone quiet from ruling distances.
-)
+RELAYED = ("last_label", "previous", "recent_models", "usual_models")
+LAST_LABEL, PREVIOUS, RECENT_MODELS, USUAL_MODELS = range(len(RELAYED))
+LABEL_FADING, RECENT_RATE, USUAL_RATE, CONTEXT_RATE = 0.98, 0.15, 0.01, 0.01  # Per row.
 _OWN_FLOOR = 1e-4  # For the logarithm of the combiner's own opinion.
 
 
-class Chain(NamedTuple):
-    trail: Trail
-    combiner: Combiner
-    floors: Array  # Added to each opinion before its logarithm is taken, so that none can veto a class.
-    used: Array  # The opinions that reach the combiner, by their place among the models' and then the relays'.
-    opinions: Array
-    losses: Array  # The faded log loss of the combiner, and of each model.
-
-
 @compiled
-def add_context(moments: Array, first_row: int, X: Array, Z: Array, precisions: Array) -> None:
+def add_context(means: Array, first_row: int, X: Array, Z: Array) -> None:
     """A row of `Z` is the features, their distance from their running means, and the row number."""
     d = X.shape[1]
     for i in range(len(X)):
         rate = max(CONTEXT_RATE, 1 / (first_row + i + 1))
         for k in range(d):
-            gap = X[i, k] - moments[0, k]
-            moments[0, k] += rate * gap
-            moments[1, k] = (1 - rate) * (moments[1, k] + rate * gap * gap)
-            moments[2, k] += max(CONTEXT_RATE / 10, 1 / (first_row + i + 1)) * (moments[1, k] - moments[2, k])
-            Z[i, k], Z[i, d + k] = X[i, k], X[i, k] - moments[0, k]
-            precisions[i, k] = 1 / (moments[1, k] + LASTING_VARIANCE * moments[2, k] + 1e-30)
+            means[k] += rate * (X[i, k] - means[k])
+            Z[i, k], Z[i, d + k] = X[i, k], X[i, k] - means[k]
         Z[i, 2 * d] = first_row + i
 
 
 @compiled
 def run_chain(
-    chain: Chain,
-    first_row: int,
-    X: Array,
-    precisions: Array,
+    combiner: Combiner,
+    relayed: Array,
+    used: Array,
+    floors: Array,
+    rows_seen: int,
     models: Array,
+    rows: Array,
     y: Array,
     bounds: Array,
     evidence: Array,
     beliefs: Array,
 ) -> None:
-    """Fills `evidence` and `beliefs`. A step's labels are taken after all its rows have been predicted."""
+    """Each step's rows are predicted, into `evidence` and `beliefs`, and then its labels are taken.
+
+    Without any rows in `beliefs`, the labels are of rows that were predicted earlier, with this `evidence`.
+
+    Args:
+        used: The opinions that reach the combiner, by their place among the models' and then the relayed ones.
+        floors: Added to each opinion before its logarithm is taken, so that none can veto a class.
+        models: (models, rows, classes)
+    """
     for step in range(len(bounds) - 1):
-        for i in range(bounds[step], bounds[step + 1]):
-            _gather(chain, first_row + i, X[i], precisions[i], models[i], evidence[i])
-            _decide(chain, evidence[i], beliefs[i])
-            leave_belief(chain.trail, first_row + i, X[i], beliefs[i])
+        began = rows_seen
+        for i in range(bounds[step], min(bounds[step + 1], len(beliefs))):
+            _relay(combiner.record, rows_seen, models, i, relayed)
+            for k in range(len(used)):
+                for label in range(beliefs.shape[1]):
+                    opinion = models[k, i, label] if k < len(models) else relayed[used[k] - len(models), label]
+                    # Before any label a model's opinion is arbitrary, and the combiner must not learn from it.
+                    evidence[i, k, label] = math.log(opinion + floors[k]) if combiner.record[0].arrivals else 0.0
+            _decide(combiner, began, evidence[i], beliefs[i])
+            for label in range(beliefs.shape[1]):
+                relayed[PREVIOUS, label] = beliefs[i, label]
+            rows_seen += 1
         for i in range(bounds[step], bounds[step + 1]):
             if y[i] != UNLABELLED:
-                _take_label(chain, first_row + i, y[i], evidence[i], first_row + bounds[step + 1])
-
-
-@compiled
-def take_labels(chain: Chain, rows: Array, y: Array, evidence: Array, rows_seen: int) -> None:
-    """`evidence` is what each row had when it was predicted."""
-    for i in range(len(y)):
-        _take_label(chain, rows[i], y[i], evidence[i], rows_seen)
+                _take_label(combiner, rows[i], y[i], evidence[i], rows_seen)
+                if rows[i] == rows_seen - 1:
+                    for label in range(relayed.shape[1]):
+                        relayed[PREVIOUS, label] = label == y[i]
 
 
 @kernel
-def _gather(chain: Chain, row: int, x: Array, precisions: Array, models: Array, evidence: Array) -> None:
-    opinions, n_models = chain.opinions, len(models)
-    for model in range(n_models):
-        for label in range(opinions.shape[1]):
-            opinions[model, label] = models[model, label]
-    _relay(chain.trail, row, x, precisions, models, opinions[n_models:])
-    for k in range(len(chain.used)):
-        for label in range(opinions.shape[1]):
-            evidence[k, label] = math.log(opinions[chain.used[k], label] + chain.floors[k])
+def _relay(records: Array, row: int, models: Array, i: int, relayed: Array) -> None:
+    record, n_classes = records[0], relayed.shape[1]
+    if not record.arrivals:
+        return
+    trust = LABEL_FADING ** float(row - record.last_row)
+    for label in range(n_classes):
+        relayed[LAST_LABEL, label] = trust * (label == record.last_label) + (1 - trust) / n_classes
+        mean = 0.0
+        for model in range(len(models)):
+            mean += models[model, i, label] / len(models)
+        relayed[RECENT_MODELS, label] += RECENT_RATE * (mean - relayed[RECENT_MODELS, label])
+        relayed[USUAL_MODELS, label] += USUAL_RATE * (mean - relayed[USUAL_MODELS, label])
 
 
-@kernel
-def _decide(chain: Chain, evidence: Array, belief: Array) -> None:
-    combine(chain.combiner.weights, evidence, belief)
-    for label in range(len(belief)):
-        evidence[-1, label] = math.log(belief[label] + _OWN_FLOOR / len(belief))
-    blend(chain.losses, evidence, belief)
+# The models. Each is given rows with their context, and fills in its opinion on each as it stood before that step.
+
+TREES, FOREST_LABELS = 24, 2000
+LASTING_CANDIDATES = 3  # Few, so that its trees spread over the features, and outlast a change in the best one.
+BOOSTED_LABELS, BOOSTED_RENEWAL = 14_000, 16  # It is refitted once one label in so many is new.
+LINEAR_LABELS, LINEAR_HALF_LIFE, LINEAR_RENEWAL, LINEAR_WAIT = 1000, 300, 16, 20  # All in labels.
+LINEAR_SHRINKAGE, LINEAR_RIDGE, MOST_LINEAR_FEATURES = 0.1, 0.001, 600
+_ROWS_FOR_RATE = 500  # The latest mature labels, which show what share of rows get one.
+_GOLDEN = (5**0.5 - 1) / 2  # Its multiples spread evenly, and follow no cycle of the stream.
+MOST_CELLS, LEAST_ROOM = 1_000_000, 200  # Wide rows leave room for fewer labels, down to this many.
 
 
-@kernel
-def _take_label(chain: Chain, row: int, label: int, evidence: Array, rows_seen: int) -> None:
-    fading = next_fading(chain.combiner.shares, label)
-    newton_step(chain.combiner, evidence, label, fading)
-    charge(chain.losses, evidence, label, fading)
-    leave_label(chain.trail, row, label, rows_seen)
+def _room(most_labels: int, width: int) -> int:
+    return max(min(most_labels, MOST_CELLS // width), LEAST_ROOM)
 
 
-# The opinions that come from models refitted on stored labels. Each sees a row's features and its context.
+class Forest:
+    """Extra trees on the labels so far, trying each of the first columns of `Z` by its `odds`."""
 
-TREES, TURNS = 24, 3  # A refit regrows one turn's share of the trees.
-FOREST_LABELS, BOOSTED_LABELS, MOST_CELLS = 2000, 14_000, 1_000_000
-LEAST_ROOM = 200  # Labels, however wide the rows are.
-RENEWED_EVERY = 16  # A model is fitted anew by the time that its labels have grown by one part in this many.
+    def __init__(self, n_classes: int, odds: Array, candidates: int, seed: int) -> None:
+        room = _room(FOREST_LABELS, len(odds))
+        self._forest = new_online_forest(TREES, room, n_classes, odds, candidates, new_random_state(seed))
+
+    def run_steps(self, Z: Array, y: Array, bounds: Array, opinions: Array) -> None:
+        run_online(self._forest, Z, y, bounds, opinions)
+
+    def opine(self, Z: Array, opinions: Array) -> None:
+        run_online(self._forest, Z, np.full(len(Z), UNLABELLED), np.array([0, len(Z)]), opinions)
+
+    def add(self, Z: Array, y: Array) -> None:
+        run_online(self._forest, Z, y, np.array([0, len(Z)]), np.empty((0, 0)))
 
 
 class Refitted:
-    """Stores labelled rows, and refits once `due` more have come. The last column of `Z` is the row number."""
+    """Stores the features of the latest labelled rows, and refits once `due` more have come."""
 
-    def __init__(self, n_classes: int, width: int, most_labels: int) -> None:
-        self.n_classes, self.due = n_classes, 1
-        self._room = max(min(most_labels, MOST_CELLS // width), LEAST_ROOM)
+    def __init__(self, n_features: int, most_labels: int) -> None:
+        self._n_features, self._room, self._due = n_features, _room(most_labels, n_features), 1
         self._stored: list[tuple[Array, Array]] = []
 
-    def run_steps(self, Z: Array, y: Array, bounds: Array) -> Array:
-        """The opinions on many steps, each as it stood before that step's labels."""
-        opinions, labelled, start = np.empty((len(Z), self.n_classes)), np.flatnonzero(y != UNLABELLED), 0
+    def run_steps(self, Z: Array, y: Array, bounds: Array, opinions: Array) -> None:
+        labelled, start = np.flatnonzero(y != UNLABELLED), 0
         while start < len(Z):
             stop = len(Z)
-            if len(labelled) >= self.due:
-                stop = bounds[np.searchsorted(bounds, labelled[self.due - 1], "right")]
-            opinions[start:stop] = self.opinions(Z[start:stop])
-            now, labelled = np.split(labelled, [np.searchsorted(labelled, stop)])
-            self.add(Z[now], y[now])
-            start = stop
-        return opinions
+            if len(labelled) >= self._due:
+                stop = bounds[bounds.searchsorted(labelled[self._due - 1], "right")]
+            self.opine(Z[start:stop], opinions[start:stop])
+            taken = labelled.searchsorted(stop)
+            self.add(Z[labelled[:taken]], y[labelled[:taken]])
+            labelled, start = labelled[taken:], stop
 
     def add(self, Z: Array, y: Array) -> None:
         """Labelled rows alone."""
         if len(y):
-            self._stored.append((Z, y))
-            self.due -= len(y)
-        if self.due <= 0:
-            Z, y = (np.concatenate(parts) for parts in zip(*self._stored, strict=True))
-            if len(y) > self._room:
-                kept = self._kept(y)
-                Z, y = Z[kept], y[kept]
-            self._stored, self.due = [(Z, y)], self._refit(Z, y)
+            self._stored.append((Z[:, : self._n_features], y))
+            self._due -= len(y)
+        if self._due <= 0:
+            X, y = (np.concatenate(parts)[-self._room :].copy() for parts in zip(*self._stored, strict=True))
+            self._stored, self._due = [(X, y)], self._refit(X, y)
 
-    def opinions(self, Z: Array) -> Array:
+    def opine(self, Z: Array, opinions: Array) -> None:
         raise NotImplementedError
 
-    def _kept(self, y: Array) -> Array:
-        return np.arange(len(y) - self._room, len(y))
-
-    def _refit(self, Z: Array, y: Array) -> int:
+    def _refit(self, X: Array, y: Array) -> int:
         """Returns the labels to wait for."""
         raise NotImplementedError
 
 
-class LastingForest(Refitted):
-    """Extra trees on all labels so far, trying each column of `Z` by its `odds`.
+class Discriminant(Refitted):
+    """Linear discriminant analysis, with older labels counting less and the covariance shrunk towards the variances."""
 
-    When the store is full, the commonest classes lose their oldest rows, so that a rare one keeps all of its own.
-    """
+    def __init__(self, n_classes: int, n_features: int) -> None:
+        super().__init__(n_features, LINEAR_LABELS)
+        self._origin, self._slopes = np.zeros(n_features), np.zeros((n_features, n_classes))
+        self._intercepts = np.zeros(n_classes)
 
-    def __init__(self, n_classes: int, odds: Array, seed: int) -> None:
-        super().__init__(n_classes, len(odds), FOREST_LABELS)
-        self._odds, self._random, self._turn = np.cumsum(odds), new_random_state(seed), 0
-        self._trees = np.zeros((0, 0), NODE)
+    def opine(self, Z: Array, opinions: Array) -> None:
+        scores = (Z[:, : self._n_features] - self._origin) @ self._slopes + self._intercepts
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        opinions[:] = odds / odds.sum(axis=1, keepdims=True)
 
-    def opinions(self, Z: Array) -> Array:
-        votes = np.zeros((len(Z), self.n_classes))
-        _add_all_votes(self._trees, Z, votes)
-        return votes
-
-    def _kept(self, y: Array) -> Array:
-        later_of_class = np.empty(len(y), dtype=np.int64)
-        for label in np.unique(y):
-            later_of_class[y == label] = np.arange(np.sum(y == label))[::-1]
-        return np.sort(np.argsort(later_of_class, kind="stable")[: self._room])
-
-    def _refit(self, Z: Array, y: Array) -> int:
-        outgrown = self._trees.shape[1] < 2 * len(y)
-        overdue = self.due < -len(y) // 8  # Many labels came at once.
-        if outgrown:
-            self._trees = np.zeros((TREES, min(3 * len(y), 2 * self._room)), NODE)
-            self._trees["feature"][:, 0] = LEAF
-        self._turn = (self._turn + 1) % TURNS
-        regrown = self._trees if outgrown or overdue else np.split(self._trees, TURNS)[self._turn]
-        grow_forest(regrown, columns_of(Z), y, self.n_classes, self._odds, self._random, False)
-        return 1 + len(y) // (RENEWED_EVERY * TURNS)
+    def _refit(self, X: Array, y: Array) -> int:
+        (n, d), n_classes = X.shape, len(self._intercepts)
+        weights = np.exp2(np.arange(1 - n, 1) / LINEAR_HALF_LIFE)
+        total, shares = weights.sum(), (y == np.arange(n_classes)[:, None]) * weights
+        self._origin = X[-1] + weights @ (X - X[-1]) / total  # So that a constant feature becomes exactly 0.
+        X = X - self._origin
+        spread = np.sqrt(weights @ X**2 / total)
+        scale = 1 / np.where(spread > 1e-100, spread, np.inf)
+        X, counts = X * scale, shares.sum(axis=1) + 1e-6
+        means = shares @ X / counts[:, None]
+        residuals, imagined = (X - means[y]) * np.sqrt(weights)[:, None], LINEAR_SHRINKAGE * d
+        covariance = residuals.T @ residuals / (total + imagined)
+        covariance.flat[:: d + 1] += imagined / (total + imagined) + LINEAR_RIDGE
+        slopes = dposv(covariance, means.T)[1]
+        self._slopes, self._intercepts = slopes * scale[:, None], np.log(counts) - (means.T * slopes).sum(axis=0) / 2
+        return min(1 + n // LINEAR_RENEWAL, LINEAR_WAIT)
 
 
 class Boosted(Refitted):
     """Boosting on the latest labels, for two classes."""
 
     def __init__(self, n_features: int) -> None:
-        super().__init__(2, n_features, BOOSTED_LABELS)
-        self._n_features = n_features
-        self._trees: Array | None = None
+        super().__init__(n_features, BOOSTED_LABELS)
+        self.trees: Array | None = None
 
-    def opinions(self, Z: Array) -> Array:
-        probabilities = np.full((len(Z), 2), 0.5)
-        if self._trees is not None:
-            boosted_probabilities(self._trees, Z, probabilities)
-        return probabilities
+    @property
+    def fitted(self) -> tuple[Array, Array]:
+        """The rows and labels of `trees`."""
+        return self._stored[0]
 
-    def _refit(self, Z: Array, y: Array) -> int:
-        self._trees = fit_boosted(Z[:, : self._n_features], y)
-        return 10 + len(y) // RENEWED_EVERY
+    def opine(self, Z: Array, opinions: Array) -> None:
+        if self.trees is not None:
+            boosted_probabilities(self.trees, Z, opinions)
 
-
-@compiled
-def _add_all_votes(trees: Array, Z: Array, votes: Array) -> None:
-    for row in range(len(Z)):
-        add_votes(trees, Z[row], votes[row])
+    def _refit(self, X: Array, y: Array) -> int:
+        self.trees = fit_boosted(X, y)
+        return 10 + len(y) // BOOSTED_RENEWAL
 
 
-# Where one class's labels come sooner than another's, the newest labels are a biased sample. They wait here.
+class Early:
+    """Boosting that does not wait for the slower class's labels, and so meets a new kind of the quicker class sooner.
 
-MOST_HELD = 5000
-BIASING_GAP = 200  # Rows by which one class's labels outrun another's.
-
-
-class LabelMaturity:
-    """A class's lag is the age of the latest row that is known to be of it, taken whenever one of its labels comes.
-
-    A label is mature once its row is as old as the longest lag. So if all classes are equally late, none waits.
-    While labels of only one class have come, the others' lags are unknown, and all wait.
+    Where the slower class is the commoner, a row that is too young for its label and has none is taken for it.
+    Elsewhere its opinion is that of `boosted`.
     """
 
-    def __init__(self, n_classes: int, width: int) -> None:
-        self._latest, self._lags = np.full(n_classes, -np.inf), np.zeros(n_classes)
-        self._Z, self._y = np.empty((0, width)), np.empty(0, dtype=np.int64)
-        self.biased = False  # Whether the lags have ever been further apart than BIASING_GAP.
+    def __init__(self, n_features: int, boosted: Boosted, maturity: LabelMaturity, first_row: int) -> None:
+        self._boosted, self._maturity, self._first_row = boosted, maturity, first_row
+        self._latest = np.zeros((_room(BOOSTED_LABELS, n_features), n_features), np.float32)
+        self._mature_rows, self._due_at = np.empty(0, np.int64), 0.0
+        self._trees: Array | None = None
 
-    @property
-    def holds_prompt_labels(self) -> bool:
-        """A label that comes within its own batch is then just the quickest of a biased sample."""
-        return self.biased or self.sole_class is not None
+    def opine(self, Z: Array, opinions: Array) -> None:
+        if self._trees is None:
+            self._boosted.opine(Z, opinions)
+        else:
+            boosted_probabilities(self._trees, Z, opinions)
 
-    @property
-    def sole_class(self) -> int | None:
-        """The class of the waiting labels, if no other has been heard of."""
-        return int(self._y[0]) if len(self._y) and np.sum(self._latest >= 0) == 1 else None
+    def see(self, X: Array, first_row: int) -> None:
+        _write_in_ring(self._latest, first_row, X)
 
-    def note_prompt(self, rows: Array, y: Array) -> None:
-        """Labels that came with their rows."""
-        self._latest[y], self._lags[y] = rows, 0
+    def add(self, Z: Array, y: Array) -> None:
+        if self._maturity.biased:
+            self._mature_rows = np.append(self._mature_rows, Z[:, -1].astype(np.int64))[-_ROWS_FOR_RATE:]
 
-    def note_late(self, rows: Array, y: Array, now: int) -> None:
-        np.maximum.at(self._latest, y, rows)
-        self._lags[y] = now - self._latest[y]
-        lags = self._lags[self._latest >= 0]
-        self.biased |= bool(len(lags) and np.ptp(lags) > BIASING_GAP)
+    def refit(self, rows_seen: int) -> None:
+        if rows_seen < self._due_at or len(self._mature_rows) < 2:
+            return
+        (X, y), (Z, waiting), slower = self._boosted.fitted, self._maturity.waiting, self._maturity.slowest_class
+        rate = min(len(self._mature_rows) / (np.ptp(self._mature_rows) + 1), 1.0)
+        self._trees, self._due_at = None, rows_seen + (10 + len(y) // BOOSTED_RENEWAL) / rate
+        if np.mean(y == slower) <= 0.5:
+            return
+        first = max(self._mature_rows.max() + 1, rows_seen - len(self._latest), self._first_row)
+        rows, told = np.arange(first, rows_seen), Z[:, -1].astype(np.int64)
+        labels = np.where(rows * _GOLDEN % 1 < rate, slower, UNLABELLED)  # As many as would ever get a label.
+        young = (told >= first) & (told < rows_seen)
+        labels[told[young] - first] = waiting[young]
+        X = np.vstack([X, self._latest[rows[labels != UNLABELLED] % len(self._latest)]])
+        room = len(self._latest)
+        self._trees = fit_boosted(X[-room:], np.append(y, labels[labels != UNLABELLED])[-room:])
 
-    def mature(self, Z: Array, y: Array, now: int) -> tuple[Array, Array]:
-        """Of these labels and the waiting ones, in the order of their rows. `Z` ends with the row number."""
-        Z, y = np.concatenate([self._Z, Z]), np.concatenate([self._y, y])
-        order = np.argsort(Z[:, -1], kind="stable")
-        lag = self._lags.max() if np.sum(self._latest >= 0) > 1 else np.inf
-        count = max(int(np.sum(Z[:, -1] <= now - lag)), len(y) - MOST_HELD)
-        self._Z, self._y = Z[order[count:]], y[order[count:]]
-        return Z[order[:count]], y[order[:count]]
+
+def _write_in_ring(ring: Array, first_row: int, values: Array) -> None:
+    """Row r is kept in the slot r % len(ring)."""
+    ring[np.arange(first_row, first_row + len(values))[-len(ring) :] % len(ring)] = values[-len(ring) :]
 
 
 # Where a first batch is wholly labelled and labels may then stop, the mixture tracker can answer in relay's place.
 
 FEWEST_TRIAL_ROWS, MOST_FEATURES, FREE_RUNS = 40, 100, 5
-ALLOWANCE = 0.05  # The tracker may be this much less accurate than a forest at first, as it will follow drift.
+# In balanced accuracy. The tracker may trail a forest at first, as it will follow drift, but classes that it cannot
+# keep apart are no clusters.
+ALLOWANCE, LEAST_ACCURACY = 0.05, 0.8
 FURTHER_LABELS = 30  # After so many, the other opinions have caught up.
 
 
@@ -508,7 +475,7 @@ class Follower:
 
 def validate_tracker(X: Array, y: Array, n_classes: int, seed: int) -> Follower | None:
     """Fits both to half of the batch. The tracker then runs free on the other half, and must not stray."""
-    if len(y) < FEWEST_TRIAL_ROWS or X.shape[1] > MOST_FEATURES or (y == UNLABELLED).any():
+    if len(y) < FEWEST_TRIAL_ROWS or X.shape[1] > MOST_FEATURES or y.min() in (UNLABELLED, y.max()):
         return None
     taught, judged = np.array_split(np.random.default_rng(seed).permutation(len(y)), 2)
     forest = RenewalForest(n_classes, X.shape[1], seed, recall=0)
@@ -519,7 +486,8 @@ def validate_tracker(X: Array, y: Array, n_classes: int, seed: int) -> Follower 
         for _ in range(FREE_RUNS):
             answers = trial.predict(X[judged])
             trial.learn(X[judged], np.full(len(judged), UNLABELLED))
-    if np.mean(answers == y[judged]) < np.mean(forest.predict(X[judged]) == y[judged]) - ALLOWANCE:
+    rival = _balanced_accuracy(forest.predict(X[judged]), y[judged])
+    if _balanced_accuracy(answers, y[judged]) < max(rival - ALLOWANCE, LEAST_ACCURACY):
         return None
     tracker = MixtureTracker(n_classes, X.shape[1], seed)
     tracker.predict(X)
@@ -527,34 +495,38 @@ def validate_tracker(X: Array, y: Array, n_classes: int, seed: int) -> Follower 
     return Follower(tracker)
 
 
+def _balanced_accuracy(answers: Array, y: Array) -> float:
+    return float(np.mean([np.mean(answers[y == label] == label) for label in np.unique(y)]))
+
+
 # The relay learner: which opinions it has, and how rows and labels reach them.
 
 PENDING_ROWS, FEWEST_PENDING_ROWS, PENDING_CELLS = 30_000, 1000, 2_000_000
-_HINT = 0.01  # The lead of the only class heard of, whose labels may just be the quickest.
-_FIRMNESS, _HANDICAP = 500.0, 50.0  # Once labels come biased: the combiner's curvature, and the other models' loss.
-_FIRST_WEIGHTS = {"renewal": 0.5, "lasting": 0.2, "context": 0.2, "boosted": 0.1}
-_FLOORS, _USUAL_FLOOR = {"last_label": 0.3, "boosted": 0.002}, 0.05
-_OPTIONAL = ("lasting", "context", "boosted", *RELAYED, "tracker")
+# Until labels say otherwise, it trusts the forests that never forget.
+_FIRST_WEIGHTS = {"lasting": 0.65, "context": 0.35}
+_FLOORS, _USUAL_FLOOR = {"last_label": 0.3, "boosted": 0.002, "early": 0.002}, 0.05
+_OPTIONAL = ("lasting", "context", "linear", "boosted", "early", *RELAYED, "tracker")
 _FEATURES_PER_ROW_NUMBER = 6  # The context forest tries the row number as often as one in so many of the features.
 
 
-class _Step(NamedTuple):
+class Predicted(NamedTuple):
     """A step as it was predicted, and the state that learning it will adopt."""
 
     X: Array
     Z: Array
     evidence: Array
     beliefs: Array
-    chain: Chain
-    moments: Array
+    relayed: Array
+    means: Array
 
 
 class Relay(CheckedInput):
-    """Forests and boosting, stacked with beliefs that are relayed through unlabelled rows.
+    """Forests, boosting and a linear model, stacked with beliefs that are relayed through unlabelled rows.
 
     This is driftstudy's own method for labels that are scarce, late or gone, and is meant to run untuned. It gathers
     several opinions q_k on each row, and believes softmax(sum_k w_k log q_k). Each label moves the weights w by one
     Newton step. A row without a label still passes its belief on to the next rows, which often resemble it.
+    Late labels that repeat one lesson count as fewer, and if labels stop, the weights return to their first values.
 
     Args:
         n_classes: 2 or more.
@@ -565,10 +537,11 @@ class Relay(CheckedInput):
 
             - "lasting": extra trees on the labels so far, which do not forget at a change.
             - "context": the same, also given the row number and each feature's distance from its running mean.
+            - "linear": linear discriminant analysis, which is used for up to 600 features.
             - "boosted": boosted trees, which are used for two classes only.
+            - "early": the same, not waiting for a slower class's labels. It goes with "boosted".
             - "last_label": the latest label, fading with its age.
             - "previous": the belief about the row before.
-            - "neighbours": the beliefs about the recent rows that are nearest to this one.
             - "recent_models", "usual_models": the models' mean opinion, over a short and a long past.
             - "tracker": the mixture tracker, which may answer alone if labels stop after a first batch.
 
@@ -585,8 +558,7 @@ class Relay(CheckedInput):
     True
     """
 
-    _follower: Follower | None
-    _largest = 1e18  # Squares must fit the float32 of the pending rows.
+    _largest = 1e18  # The context of the pending rows must fit their float32.
 
     def __init__(
         self,
@@ -603,31 +575,71 @@ class Relay(CheckedInput):
                 raise unknown("opinion", name, _OPTIONAL)
         self._seed, self._seen, self._may_track = seed, 0, "tracker" not in without
         self._renewal = RenewalForest(n_classes, n_features, seed, categories)
-        models = {
-            name: m for name, m in _models(n_classes, n_features, seed, categories).items() if name not in without
+        self._maturity, self._sole = LabelMaturity(n_classes, 2 * n_features + 1), SoleClass(n_classes)
+        self._follower: Follower | None = None
+        self._means = np.zeros(n_features)
+        odds, context_odds = np.ones((2, n_features))
+        for start, stop in categories:  # Its indicators share one feature's chance, and have no useful context.
+            odds[start:stop], context_odds[start:stop] = 1 / (stop - start), 0
+        self._start(odds, np.r_[odds, context_odds, max(odds.sum() / _FEATURES_PER_ROW_NUMBER, 1)], without)
+
+    def _start(self, odds: Array, context_odds: Array, without: Sequence[str]) -> None:
+        """The models, the combiner and the memory of pending rows, all empty."""
+        n_classes, d = self.n_classes, self.n_features
+        models: dict[str, Any] = {
+            "lasting": Forest(n_classes, odds, LASTING_CANDIDATES, self._seed + 1),
+            "context": Forest(n_classes, context_odds, CANDIDATES, self._seed + 2),
         }
-        self._models, self._follower = list(models.values()), None
-        self._maturity, self._judged_from = LabelMaturity(n_classes, 2 * n_features + 1), 0
-        names = ["renewal", *models, *RELAYED]
-        self._used = used = [name for name in names if name not in without]
-        self._chain = Chain(
-            new_trail(n_classes, n_features),
-            new_combiner(np.array([_FIRST_WEIGHTS.get(name, 0.0) for name in used]), n_classes),
-            np.array([_FLOORS.get(name, _USUAL_FLOOR) / n_classes for name in used]),
-            np.array([names.index(name) for name in used]),
-            np.empty((len(names), n_classes)),
-            np.zeros(2 + len(models)),
-        )
-        self._moments = np.zeros((3, n_features))
-        rows = min(PENDING_ROWS, max(PENDING_CELLS // (len(used) * n_classes + n_features), FEWEST_PENDING_ROWS))
+        if d <= MOST_LINEAR_FEATURES:
+            models["linear"] = Discriminant(n_classes, d)
+        if n_classes == 2 and "boosted" not in without:
+            models["boosted"] = Boosted(d)
+            models["early"] = Early(d, models["boosted"], self._maturity, self._seen)
+        self._models = {name: model for name, model in models.items() if name not in without}
+        names = ["renewal", *self._models, *RELAYED]
+        used = [name for name in names if name not in without]
+        weights = np.array([_FIRST_WEIGHTS.get(name, 0.0) for name in used])
+        if not weights.any():
+            weights[0] = 1
+        self._combiner = new_combiner(weights / weights.sum(), 1 + len(self._models), n_classes)
+        self._used = np.array([names.index(name) for name in used])
+        self._floors = np.array([_FLOORS.get(name, _USUAL_FLOOR) / n_classes for name in used])
+        self._relayed = np.full((len(RELAYED), n_classes), 1 / n_classes)
+        rows = min(PENDING_ROWS, max(PENDING_CELLS // (len(used) * n_classes + d), FEWEST_PENDING_ROWS))
         self._past_evidence = np.zeros((rows, len(used) + 1, n_classes), np.float32)
-        self._past_context = np.zeros((rows, n_features), np.float32)
-        self._step: _Step | None = None
+        self._past_context = np.zeros((rows, d), np.float32)
+        self._step: Predicted | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "_ripening" in state:  # Pickled by version 0.2.
-            self._maturity = vars(self).pop("_ripening")
+        if "_chain" in state:
+            self._take_over(state)
+        else:
+            vars(self).update(state)
+
+    def _take_over(self, state: dict[str, Any]) -> None:
+        """From version 0.2. The models are refitted to its stored labels, and the combiner starts afresh."""
+        for name in ("n_classes", "n_features", "_seed", "_seen", "_may_track", "_renewal", "_follower"):
+            setattr(self, name, state[name])
+        self._maturity, self._means = state["_ripening"], state["_moments"][0]
+        former = dict(zip(state["_used"][1:], map(vars, state["_models"]), strict=False))
+        d, heard = self.n_features, self._maturity.classes_heard
+        odds = np.diff(former["lasting"]["_odds"], prepend=0) if "lasting" in former else np.ones(d)
+        context_odds = np.diff(former["context"]["_odds"], prepend=0) if "context" in former else np.ones(2 * d + 1)
+        unused = ("lasting", "context", "boosted", *RELAYED)
+        self._start(odds, context_odds, [name for name in unused if name not in state["_used"]])
+        rows, context = np.arange(self._seen)[-len(self._past_context) :], state["_past_context"]
+        self._past_context[rows % len(self._past_context)] = context[rows % len(context)]
+        for name, model in self._models.items():
+            stored = former.get(name, next(iter(former.values()), {})).get("_stored")
+            if stored:
+                model.add(*(np.concatenate(parts) for parts in zip(*stored, strict=True)))
+        self._sole = SoleClass(self.n_classes, settled=len(heard) > 1)
+        self._sole.see(np.broadcast_to(0.0, (self._seen, d)))  # The rows themselves were not kept.
+        Z, y = self._maturity.waiting
+        self._sole.hear(Z[:, -1].astype(np.int64), y)
+        if len(heard):
+            record = self._combiner.record[0]
+            record["heard_at"], record["waited"], record["arrivals"] = self._seen, self._seen, 1
 
     @property
     def caveat(self) -> str:
@@ -638,7 +650,7 @@ class Relay(CheckedInput):
         return self._follower is None
 
     def predict(self, X: Array) -> Array:
-        return self.predict_proba(X).argmax(axis=1)
+        return self._predicted(self._rows(X)).beliefs.argmax(axis=1)
 
     def predict_proba(self, X: Array) -> Array:
         return self._predicted(self._rows(X)).beliefs.copy()
@@ -646,17 +658,17 @@ class Relay(CheckedInput):
     def learn(self, X: Array, y: Array) -> None:
         X, y = self._rows(X), self._labels(y, len(X))
         step, first = self._predicted(X), self._seen
-        self._chain, self._moments = step.chain, step.moments
-        self._remember(step.Z, step.evidence)
+        self._relayed, self._means = step.relayed, step.means
+        self._remember(X, step.Z, step.evidence)
         known = np.flatnonzero(y != UNLABELLED)
         if len(known):
-            must_wait = self._maturity.holds_prompt_labels
-            self._maturity.note_prompt(first + known, y[known])
+            Z, labels, must_wait = step.Z[known], y[known], self._maturity.holds_prompt_labels
+            self._sole.hear(first + known, labels)
+            self._maturity.note_prompt(first + known, labels)
             if must_wait:
-                self._take_mature(step.Z[known], y[known])
+                self._take_mature(Z, labels)
             else:
-                take_labels(self._chain, first + known, y[known], step.evidence[known], self._seen)
-                self._teach(step.Z[known], y[known])
+                self._teach(Z, labels, step.evidence[known])
         if self._follower:
             self._follower = self._follower.after(X, y)
         elif first == 0 and self._may_track:
@@ -666,116 +678,118 @@ class Relay(CheckedInput):
         X, y, rows = self._rows(X), self._labels(y, len(X)), np.asarray(rows, dtype=np.int64)
         if self._follower:
             self._follower = self._follower.after(X, y)
-        context = np.where(self._is_remembered(rows)[:, None], self._past_context[rows % len(self._past_context)], 0)
-        Z, y = np.column_stack([X, context, rows])[y != UNLABELLED], y[y != UNLABELLED]
-        self._maturity.note_late(Z[:, -1], y, self._seen - 1)
-        if self._maturity.biased and not self._judged_from and "boosted" in self._used:
-            self._lead_with_boosting()
-        self._take_mature(Z, y)
+        known = y != UNLABELLED
+        X, y, rows, self._step = X[known], y[known], rows[known], None
+        self._sole.hear(rows, y)
+        self._maturity.note_late(rows, y, self._seen - 1)
+        self._take_mature(np.column_stack([X, self._recalled(self._past_context, rows), rows]), y)
 
     def run_steps(self, X: Array, y: Array, bounds: Array, probabilities: Array | None = None) -> Array:
         X, y, bounds = self._rows(X), self._labels(y, len(X)), np.asarray(bounds, dtype=np.int64)
         self._step_ends(bounds, len(X))
         if probabilities is None:
             probabilities = np.empty((len(X), self.n_classes))
-        beliefs = self._probabilities(probabilities, len(X))
-        must_wait = self._maturity.holds_prompt_labels and np.any(y != UNLABELLED)
-        while len(bounds) > 1 and (
-            must_wait or self._seen == 0 or self._follower or self._maturity.sole_class is not None
-        ):
-            step, bounds = slice(*bounds[:2]), bounds[1:]
-            beliefs[step] = self.predict_proba(X[step])
-            self.learn(X[step], y[step])
-        if len(bounds) > 1:
-            self._many_steps(X[bounds[0] :], y[bounds[0] :], bounds - bounds[0], beliefs[bounds[0] :])
+        beliefs, labelled = self._probabilities(probabilities, len(X)), np.flatnonzero(y != UNLABELLED)
+        step, last = 0, len(bounds) - 1
+        while step < last:
+            stop = self._plain_until(bounds, step, labelled)
+            rows = slice(bounds[step], bounds[max(stop, step + 1)])
+            if stop > step:
+                self._many_steps(X[rows], y[rows], bounds[step : stop + 1] - bounds[step], beliefs[rows])
+            else:
+                beliefs[rows] = self._predicted(X[rows]).beliefs
+                self.learn(X[rows], y[rows])
+            step = max(stop, step + 1)
         return beliefs.argmax(axis=1)
+
+    def _plain_until(self, bounds: Array, step: int, labelled: Array) -> int:
+        """The first step from this one on that the compiled loops cannot take by themselves."""
+        if self._seen == 0 or self._follower:
+            return step
+        ahead = labelled[labelled.searchsorted(bounds[step]) :]
+        if len(ahead) and (self._maturity.biased or not self._sole.settled):
+            return int(bounds.searchsorted(ahead[0], "right")) - 1
+        return len(bounds) - 1
 
     def _many_steps(self, X: Array, y: Array, bounds: Array, beliefs: Array) -> None:
         """The models do not depend on the beliefs, so each can run ahead through all the steps."""
-        Z, precisions = self._with_context(self._moments, X)
-        renewal = np.empty_like(beliefs)
-        self._renewal.run_steps(X, y, bounds, renewal)
-        models = np.stack([renewal, *(model.run_steps(Z, y, bounds) for model in self._models)], axis=1)
-        evidence = np.empty((len(X), *self._past_evidence.shape[1:]), np.float32)
-        run_chain(self._chain, self._seen, X, precisions, models, y, bounds, evidence, beliefs)
-        self._maturity.note_prompt(self._seen + np.flatnonzero(y != UNLABELLED), y[y != UNLABELLED])
-        self._remember(Z, evidence)
+        Z, known = self._with_context(self._means, X), np.flatnonzero(y != UNLABELLED)
+        if len(known):
+            models = np.zeros((1 + len(self._models), *beliefs.shape))
+            self._renewal.run_steps(X, y, bounds, models[0])
+            for index, (name, model) in enumerate(self._models.items(), start=1):
+                if name == "early":  # No label is waiting.
+                    models[index] = models[index - 1]
+                else:
+                    model.run_steps(Z, y, bounds, models[index])
+            self._maturity.note_prompt(self._seen + known, y[known])
+        else:
+            models = self._opinions(X, Z)
+        self._remember(X, Z, self._believe(self._relayed, models, y, bounds, beliefs))
 
-    def _predicted(self, X: Array) -> _Step:
+    def _predicted(self, X: Array) -> Predicted:
         """Works on copies of what a row changes, so that predicting commits to nothing."""
         if self._step and np.array_equal(self._step.X, X):
             return self._step
-        chain = self._chain._replace(trail=Trail(*map(copy.copy, self._chain.trail)))
-        moments = self._moments.copy()
-        Z, precisions = self._with_context(moments, X)
-        models = np.stack([self._renewal.predict_proba(X), *(model.opinions(Z) for model in self._models)], axis=1)
-        evidence = np.empty((len(X), *self._past_evidence.shape[1:]), np.float32)
-        beliefs, hidden = np.empty((len(X), self.n_classes)), np.full(len(X), UNLABELLED)
-        run_chain(chain, self._seen, X, precisions, models, hidden, np.array([0, len(X)]), evidence, beliefs)
+        relayed, means, beliefs = self._relayed.copy(), self._means.copy(), np.empty((len(X), self.n_classes))
+        Z, hidden = self._with_context(means, X), np.full(len(X), UNLABELLED)
+        evidence = self._believe(relayed, self._opinions(X, Z), hidden, np.array([0, len(X)]), beliefs)
         if self._follower:
             beliefs = self._follower.beliefs(X)
-        elif self._maturity.sole_class is not None:
-            beliefs[:] = 1 / (self.n_classes + _HINT)
-            beliefs[:, self._maturity.sole_class] = (1 + _HINT) / (self.n_classes + _HINT)
-        self._step = _Step(X.copy(), Z, evidence, beliefs, chain, moments)
+        self._step = Predicted(X.copy(), Z, evidence, beliefs, relayed, means)
         return self._step
+
+    def _opinions(self, X: Array, Z: Array) -> Array:
+        models = np.zeros((1 + len(self._models), len(X), self.n_classes))
+        models[0] = self._renewal.predict_proba(X)
+        for index, model in enumerate(self._models.values(), start=1):
+            model.opine(Z, models[index])
+        return models
+
+    def _believe(self, relayed: Array, models: Array, y: Array, bounds: Array, beliefs: Array) -> Array:
+        """Fills `beliefs` for the next rows, and returns their evidence."""
+        evidence = np.empty((len(y), *self._past_evidence.shape[1:]), np.float32)
+        rows, chain = np.arange(self._seen, self._seen + len(y)), (self._used, self._floors, self._seen)
+        run_chain(self._combiner, relayed, *chain, models, rows, y, bounds, evidence, beliefs)
+        if self._sole.belief is not None:
+            beliefs[:] = self._sole.belief
+        return evidence
 
     def _take_mature(self, Z: Array, y: Array) -> None:
         """These labels join the waiting ones, and all that are mature are learnt."""
         Z, y = self._maturity.mature(Z, y, self._seen - 1)
-        rows = Z[:, -1].astype(np.int64)
-        kept = self._is_remembered(rows) & (rows >= self._judged_from)
-        evidence = self._past_evidence[rows[kept] % len(self._past_evidence)]
-        take_labels(self._chain, rows[kept], y[kept], evidence, self._seen)
-        self._teach(Z, y)
+        if len(y):
+            self._teach(Z, y, self._recalled(self._past_evidence, Z[:, -1].astype(np.int64)))
+        if "early" in self._models:
+            self._models["early"].refit(self._seen)
 
-    def _lead_with_boosting(self) -> None:
-        """The combiner will hear of its opinions only after the longest lag. Boosting needs the least correction."""
-        self._judged_from, leads = self._seen, np.array(self._used) == "boosted"
-        self._chain = self._chain._replace(combiner=new_combiner(leads.astype(float), self.n_classes, _FIRMNESS))
-        losses = self._chain.losses
-        losses[0], losses[1:] = 0, np.where(leads[: len(losses) - 1], 0, _HANDICAP)
+    def _teach(self, Z: Array, y: Array, evidence: Array) -> None:
+        rows, chain = Z[:, -1].astype(np.int64), (self._combiner, self._relayed, self._used, self._floors, self._seen)
+        run_chain(*chain, np.empty((0, 0, 0)), rows, y, np.array([0, len(y)]), evidence, np.empty((0, 0)))
+        self._renewal.learn(Z[:, : self.n_features], y)
+        for model in self._models.values():
+            model.add(Z, y)
 
-    def _is_remembered(self, rows: Array) -> Array:
-        return (rows < self._seen) & (rows >= self._seen - len(self._past_evidence))
+    def _with_context(self, means: Array, X: Array) -> Array:
+        Z = np.empty((len(X), 2 * self.n_features + 1))
+        add_context(means, self._seen, X, Z)
+        return Z
 
-    def _with_context(self, moments: Array, X: Array) -> tuple[Array, Array]:
-        Z, precisions = np.empty((len(X), 2 * self.n_features + 1)), np.empty_like(X)
-        add_context(moments, self._seen, X, Z, precisions)
-        return Z, precisions
-
-    def _remember(self, Z: Array, evidence: Array) -> None:
+    def _remember(self, X: Array, Z: Array, evidence: Array) -> None:
         """A late label is weighed against the opinions that its row had when it was predicted."""
-        room = len(self._past_evidence)
-        slots = np.arange(self._seen, self._seen + len(Z))[-room:] % room
-        self._past_evidence[slots], self._past_context[slots] = evidence[-room:], Z[-room:, self.n_features : -1]
+        _write_in_ring(self._past_evidence, self._seen, evidence)
+        _write_in_ring(self._past_context, self._seen, Z[:, self.n_features : -1])
+        if "early" in self._models:
+            self._models["early"].see(X, self._seen)
+        self._sole.see(X)
         self._seen, self._step = self._seen + len(Z), None
 
-    def _teach(self, Z: Array, y: Array) -> None:
-        self._renewal.learn(Z[:, : self.n_features], y)
-        for model in self._models:
-            model.add(Z, y)
-        self._step = None
+    def _recalled(self, past: Array, rows: Array) -> Array:
+        """Zeros for a row that is forgotten, which teach the combiner nothing."""
+        values: Array = past[rows % len(past)]
+        values[(rows >= self._seen) | (rows < self._seen - len(past))] = 0
+        return values
 
 
-def _models(n_classes: int, d: int, seed: int, categories: Categories) -> dict[str, Refitted]:
-    odds = np.ones(d)  # The indicators of one category share one feature's chance, and have no useful context.
-    context_odds = odds.copy()
-    for start, stop in categories:
-        odds[start:stop], context_odds[start:stop] = 1 / (stop - start), 0
-    models: dict[str, Refitted] = {
-        "lasting": LastingForest(n_classes, odds, seed + 1),
-        "context": LastingForest(
-            n_classes, np.concatenate([odds, context_odds, [max(odds.sum() / _FEATURES_PER_ROW_NUMBER, 1)]]), seed + 2
-        ),
-    }
-    if n_classes == 2:
-        models["boosted"] = Boosted(d)
-    return models
-
-
-Ripening = LabelMaturity  # Its name in pickles of version 0.2.
-keep_pickled_paths(
-    __name__,
-    *(f"relay.{name}" for name in ("chain", "combiner", "first_batch", "model", "models", "relays", "ripening")),
-)
+_Step = former_relay.Fields  # A name in pickles of version 0.2.
+keep_pickled_paths(__name__, "relay.first_batch", "relay.model")

@@ -20,7 +20,7 @@ from driftstudy.methods.numerics.vector_math import decay
 # The forest's smooth companions: a linear and a Gaussian-kernel ridge classifier on the newest labels.
 
 WIDTH, KERNEL_RIDGE, LINEAR_RIDGE = 1.0, 0.3, 0.5
-_SHARPNESS = np.array([1.0, 2.0, 4.0, 8.0, 16.0])
+SHARPNESSES = 5
 
 
 class Smooth(NamedTuple):
@@ -57,13 +57,32 @@ def fit_smooth(smooth: Smooth, X: Array, y: Array, relevance: Array) -> None:
 
 def _ridge(gram: Array, penalties: Array, y: Array, n_classes: int) -> Array:
     """Dual coefficients, scaled so that the softmax of the leave-one-out scores fits the labels best."""
-    Y = np.eye(n_classes)[y]
-    inverse_root = dtrtri(dpotrf(gram + np.diag(penalties), lower=True)[0], lower=True)[0]
-    coefficients = inverse_root.T @ (inverse_root @ Y)
-    held_out = np.clip(Y - coefficients / (inverse_root**2).sum(axis=0)[:, None], -3, 3)
-    odds = np.exp(_SHARPNESS[:, None, None] * held_out)
-    fit = np.log(0.98 * (odds * Y).sum(axis=2) / odds.sum(axis=2) + 0.01).sum(axis=1)
-    return np.asarray(_SHARPNESS[fit.argmax()] * coefficients.T)
+    gram.flat[:: len(y) + 1] += penalties
+    root = dpotrf(gram, lower=True, overwrite_a=True)[0]
+    inverse_root = dtrtri(root, lower=True, overwrite_c=True)[0]
+    coefficients = inverse_root.T @ (inverse_root @ np.eye(n_classes)[y])
+    sharpness = _best_sharpness(coefficients, inverse_root.T, y, np.empty(n_classes), np.zeros(SHARPNESSES))
+    return np.asarray(sharpness * coefficients.T)
+
+
+@compiled
+def _best_sharpness(coefficients: Array, inverse_root: Array, y: Array, odds: Array, fits: Array) -> float:
+    """Of 1, 2, 4, 8 and 16. Each doubling squares the odds."""
+    for row in range(len(y)):
+        precision = 0.0
+        for value in inverse_root[row]:
+            precision += value * value
+        for label in range(len(odds)):
+            odds[label] = math.exp(min(max((label == y[row]) - coefficients[row, label] / precision, -3.0), 3.0))
+        for doublings in range(SHARPNESSES):
+            own, total = odds[y[row]], 0.0
+            for label in range(len(odds)):
+                total, odds[label] = total + odds[label], odds[label] * odds[label]
+            fits[doublings] += math.log(0.98 * own / total + 0.01)
+    best = 0
+    for doublings in range(SHARPNESSES):
+        best = doublings if fits[doublings] > fits[best] else best
+    return float(1 << best)
 
 
 @kernel
@@ -362,7 +381,7 @@ class RenewalForest(RowLoop):
         committee = self._committee
         odds = np.cumsum(EXPLORATION * self._prior + (1 - EXPLORATION) * self._relevance)
         columns, y = columns_of(committee.X[:rows]), committee.y[:rows]
-        return grow_forest(committee.forests[forest], columns, y, self.n_classes, odds, self._random, True)
+        return grow_forest(committee.forests[forest], columns, y, self.n_classes, odds, self._random)
 
 
 keep_pickled_paths(__name__, "renewal.committee", "renewal.model", "renewal.smooth")
