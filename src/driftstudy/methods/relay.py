@@ -284,7 +284,7 @@ LASTING_CANDIDATES = 3  # Few, so that its trees spread over the features, and o
 BOOSTED_LABELS, BOOSTED_RENEWAL = 14_000, 16  # It is refitted once one label in so many is new.
 LINEAR_LABELS, LINEAR_HALF_LIFE, LINEAR_RENEWAL, LINEAR_WAIT = 1000, 300, 16, 20  # All in labels.
 LINEAR_SHRINKAGE, LINEAR_RIDGE, MOST_LINEAR_FEATURES = 0.1, 0.001, 600
-_ROWS_FOR_RATE = 500  # The latest mature labels, which show what share of rows get one.
+_ROWS_FOR_RATE = 5000  # The latest mature labels, which show what share of rows get one.
 _GOLDEN = (5**0.5 - 1) / 2  # Its multiples spread evenly, and follow no cycle of the stream.
 MOST_CELLS, LEAST_ROOM = 1_000_000, 200  # Wide rows leave room for fewer labels, down to this many.
 
@@ -681,7 +681,10 @@ class Relay(CheckedInput):
         known = y != UNLABELLED
         X, y, rows, self._step = X[known], y[known], rows[known], None
         self._sole.hear(rows, y)
+        was_biased = self._maturity.biased
         self._maturity.note_late(rows, y, self._seen - 1)
+        if self._maturity.biased and not was_biased:
+            self._lead_with_boosting()
         self._take_mature(np.column_stack([X, self._recalled(self._past_context, rows), rows]), y)
 
     def run_steps(self, X: Array, y: Array, bounds: Array, probabilities: Array | None = None) -> Array:
@@ -752,8 +755,17 @@ class Relay(CheckedInput):
         rows, chain = np.arange(self._seen, self._seen + len(y)), (self._used, self._floors, self._seen)
         run_chain(self._combiner, relayed, *chain, models, rows, y, bounds, evidence, beliefs)
         if self._sole.belief is not None:
-            beliefs[:] = self._sole.belief
+            beliefs[:], evidence[:] = self._sole.belief, 0  # Models of one class have no opinion worth judging.
         return evidence
+
+    def _lead_with_boosting(self) -> None:
+        """Where one class is slower, the first weights must last until its labels come, and boosting suits best."""
+        combiner = self._combiner
+        if "boosted" in self._models and np.allclose(combiner.weights, combiner.first_weights):
+            weights = np.zeros(len(combiner.weights))
+            weights[1 : 1 + len(self._models)] = [name in ("boosted", "early") for name in self._models]
+            self._combiner = new_combiner(weights / weights.sum(), 1 + len(self._models), self.n_classes)
+            self._combiner.record[:] = combiner.record
 
     def _take_mature(self, Z: Array, y: Array) -> None:
         """These labels join the waiting ones, and all that are mature are learnt."""
