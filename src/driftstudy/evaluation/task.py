@@ -46,7 +46,7 @@ class Task:
     def digest(self) -> str:
         """Of all that can reach a learner or its run. Whatever made the task matters only through this."""
         stream, schedule = self.stream, self.schedule
-        facts = len(stream.classes), stream.categories, self.X.shape, schedule.initial_rows, self.seed
+        facts = len(stream.classes), stream.positive, stream.categories, self.X.shape, schedule.initial_rows, self.seed
         digest = hashlib.sha256(repr((facts, self.preparation.caveat, len(schedule.bounds), schedule.budget)).encode())
         digest.update(repr(list(stream.logged)).encode())
         queryable = stream.y != UNLABELLED if schedule.budget else None
@@ -63,6 +63,7 @@ class Task:
             n_features=self.X.shape[1],
             seed=derive_seed(self.seed, method_name(target)),
             categories=self.stream.categories,
+            positive_class=self.stream.positive,
         )
 
     def run(

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from driftstudy.base.arrays import UNLABELLED, Array
-from driftstudy.methods.adapters.base import Answer
+from driftstudy.methods.adapters.base import Answer, normalised
 from driftstudy.methods.adapters.scikit import LateLabels, ScikitAdapter
 from driftstudy.methods.adapters.window import DOUBLED
 from driftstudy.methods.learner import CheckedInput, number, one_of, positive, whole
@@ -27,7 +27,7 @@ class Boosting(ScikitAdapter, CheckedInput):
         min_samples_leaf: The fewest rows in a leaf. By default, a twentieth of the window's labels, up to 40.
         allow_for_delay: Whether a late label stays for at least half the window's duration, a window that slow labels
             have left with one class is given the latest rows of the others, and a class whose first labels are just
-            the quickest is not predicted for every row.
+            the quickest is neither predicted for every row nor taken for commoner than it is.
 
     The other parameters are HistGradientBoostingClassifier's. Twenty labels are enough to start:
 
@@ -56,6 +56,7 @@ class Boosting(ScikitAdapter, CheckedInput):
         l2_regularization: float = 5.0,
         class_weight: str | None = None,
         allow_for_delay: bool = True,
+        positive_class: int = 1,
     ) -> None:
         CheckedInput.__init__(self, n_classes, n_features)
         self._sizes_leaves = min_samples_leaf is None
@@ -75,26 +76,43 @@ class Boosting(ScikitAdapter, CheckedInput):
         ScikitAdapter.__init__(
             self, model, n_classes, new_share, window=window, refit_every=refit_every, allow_for_delay=allow_for_delay
         )
-        self._sole = SoleClass(n_classes) if allow_for_delay else None
+        self._sole = SoleClass(n_classes, positive_class) if allow_for_delay else None
+        # For each class, the rows up to its latest labelled one: now, and at the last fit.
+        self._rows_covered, self._rows_fitted = np.ones((2, n_classes))
 
     def _absorb(
         self, X: Array, labels: list[int], times: Any, late_rows: Array | None, before_change: Callable[[], None]
     ) -> None:
-        super()._absorb(X, labels, times, late_rows, before_change)
-        if self._sole and not self._sole.settled:
-            y, rows = np.array(labels, dtype=np.int64), late_rows
-            if rows is None:
-                rows = self._sole.seen + np.arange(len(X))
+        if self._sole:
+            y = np.array(labels, dtype=np.int64)
+            rows = self._sole.seen + np.arange(len(X)) if late_rows is None else np.asarray(late_rows)
+            rows, y = rows[y != UNLABELLED], y[y != UNLABELLED]
+            if late_rows is None:
                 self._sole.see(X)
-            self._sole.hear(np.asarray(rows)[y != UNLABELLED], y[y != UNLABELLED])
+            if len(y):
+                if not self._sole.settled:
+                    before_change()
+                self._sole.hear(rows, y)
+                np.maximum.at(self._rows_covered, y, rows + 1)
+        super()._absorb(X, labels, times, late_rows, before_change)
 
-    def _guess(self, rows: int) -> Answer:
-        if self._sole and self._sole.quicker and self._sole.belief is not None:
-            return np.full(rows, self._sole.belief.argmax()), np.tile(self._sole.belief, (rows, 1))
-        return super()._guess(rows)
+    def _answer(self, X: Array) -> Answer:
+        sole = self._sole
+        if sole and sole.belief is not None and (sole.quicker or not self.counts.any()):
+            return np.full(len(X), sole.belief.argmax()), np.tile(sole.belief, (len(X), 1))
+        codes, probabilities = super()._answer(X)
+        if sole and sole.outran is not None and probabilities is not None:
+            # The quicker class's labels are drawn from more of the stream, so the model thinks it commoner than it is.
+            probabilities[:, sole.outran] *= min(
+                np.delete(self._rows_fitted, sole.outran).max() / self._rows_fitted[sole.outran], 1
+            )
+            return probabilities.argmax(axis=1), normalised(probabilities)
+        return codes, probabilities
 
     def _fresh_model(self, y: Array) -> Any:
         model = super()._fresh_model(y)
+        if self._sole:
+            self._rows_fitted = self._rows_covered.copy()
         if self._sizes_leaves:
             model.min_samples_leaf = int(np.clip(len(y) // LABELS_PER_LEAF_ROW, SMALLEST_LEAF, LARGEST_LEAF))
         return model

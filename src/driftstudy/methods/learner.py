@@ -17,8 +17,8 @@ NO_LEVEL = -1
 class Learner(Protocol):
     """Any class with these two methods. A stream is cut into steps, and each step calls both, in this order.
 
-    The constructor receives the study's `params`, and `n_classes`, `n_features`, `seed` and `categories` (the start
-    and stop column of each one-hot coded category) if it names them. Optional methods:
+    The constructor receives the study's `params`, and `n_classes`, `n_features`, `seed`, `categories` (the start and
+    stop column of each one-hot coded category) and `positive_class` if it names them. Optional methods:
 
     - `predict_proba(X)` follows `predict` on the same rows, returns (rows, classes) and changes no state.
     - `ask(X)` follows `predict` under an active labelling, and says how much it wants each row's label.

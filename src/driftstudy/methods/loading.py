@@ -16,7 +16,7 @@ from driftstudy.methods.adapters import adapter_for, load_from_capymoa
 from driftstudy.methods.learner import Learner
 from driftstudy.methods.nesting import without_dots
 
-SUPPLIED = ("n_classes", "n_features", "seed", "categories")
+SUPPLIED = ("n_classes", "n_features", "seed", "categories", "positive_class")
 _ADAPTER_OPTIONS = (
     "window",
     "refit_every",

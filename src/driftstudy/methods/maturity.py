@@ -63,7 +63,7 @@ DRAWS, SIGNIFICANCE = 200, 0.1
 
 
 class SoleClass:
-    """What to believe while every label so far is of one class.
+    """What to believe while every label so far is of one class. Before any, the positive class is the least likely.
 
     The labels may be a fair sample, of rows that are nearly all of that class. Or that class is just confirmed sooner,
     as fraud is, and the rows without a label are of the others. They count as a fair sample if most rows have one, or
@@ -80,15 +80,18 @@ class SoleClass:
 
     Attributes:
         seen: The rows so far.
-        settled: Whether a second class has been heard of. Nothing is kept from then on.
+        settled: Whether other classes have been heard of, and have caught up if they are slower.
         quicker: Whether the one class is taken to be just the quicker.
-        belief: The probabilities for any row, or None if there are no labels or they are of several classes.
+        outran: That class, once it is settled, if it was.
+        belief: The probabilities for any row, or None once it is settled.
     """
 
-    def __init__(self, n_classes: int, settled: bool = False) -> None:
+    def __init__(self, n_classes: int, positive_class: int = 1, settled: bool = False) -> None:
         self.settled, self.quicker = settled, False
-        self.belief: Array | None = None
-        self._n_classes, self._label, self.seen, self._labels, self._latest = n_classes, UNLABELLED, 0, 0, 0
+        self.outran: int | None = None
+        self.belief = None if settled else _belief(n_classes, positive_class, 1 / (n_classes + 1))
+        self._n_classes, self._label = n_classes, UNLABELLED
+        self.seen = self._labels = self._others = self._latest = 0
         self._first: list[Array] = []
         self._tested: list[int] = []
         self._lag, self._evenly_late, self._stand_out = 0, True, False
@@ -106,17 +109,20 @@ class SoleClass:
         lags = self.seen - 1 - rows
         if not self._labels:
             self._label, self._lag = int(y[0]), int(lags[0])
-        if (y != self._label).any():
-            self.settled, self.quicker, self.belief, self._first = True, False, None, []
+        self._evenly_late &= bool((lags == self._lag).all())
+        self._others += int(np.sum(y != self._label))
+        if self._others:
+            # A slower class's first few labels are still far outnumbered, so a model would make too much of the other.
+            if self._evenly_late or not self.quicker or self._others >= self._labels:
+                self.outran = self._label if self.quicker and not self._evenly_late else None
+                self.settled, self.quicker, self.belief, self._first = True, False, None, []
             return
         self._labels, self._latest = self._labels + len(y), max(self._latest, int(rows.max()))
-        self._evenly_late &= bool((lags == self._lag).all())
         self.quicker = 2 * self._labels <= self._latest and self._lag_or_rows_differ(rows)
         share = (self._labels + 1) / ((self.seen if self.quicker else self._labels) + self._n_classes)
         if self.quicker:
             share = min(share, 1 / (self._n_classes + 1))
-        self.belief = np.full(self._n_classes, (1 - share) / (self._n_classes - 1))
-        self.belief[self._label] = share
+        self.belief = _belief(self._n_classes, self._label, share)
 
     def _lag_or_rows_differ(self, new_rows: Array) -> bool:
         if self._evenly_late and self._lag == 0:  # No class can be quicker than at once.
@@ -126,6 +132,11 @@ class SoleClass:
             self._tested += new_rows[new_rows < len(self._first[0])][:MOST_TESTED].tolist()
             self._stand_out = _stand_out(self._first[0][: self._latest + 1], self._tested)
         return self._stand_out or self._labels < (2 if self._evenly_late else FEWEST_TESTED)
+
+
+def _belief(n_classes: int, label: int, share: float) -> Array:
+    """The other classes share the rest evenly."""
+    return np.where(np.arange(n_classes) == label, share, (1 - share) / (n_classes - 1))
 
 
 def _stand_out(X: Array, rows: list[int]) -> bool:

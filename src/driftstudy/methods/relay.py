@@ -285,6 +285,7 @@ BOOSTED_LABELS, BOOSTED_RENEWAL = 14_000, 16  # It is refitted once one label in
 LINEAR_LABELS, LINEAR_HALF_LIFE, LINEAR_RENEWAL, LINEAR_WAIT = 1000, 300, 16, 20  # All in labels.
 LINEAR_SHRINKAGE, LINEAR_RIDGE, MOST_LINEAR_FEATURES = 0.1, 0.001, 600
 _ROWS_FOR_RATE = 5000  # The latest mature labels, which show what share of rows get one.
+_ASSUMED_ROWS = 200  # Taken to have had one, as a class's first labels are only its quickest.
 _GOLDEN = (5**0.5 - 1) / 2  # Its multiples spread evenly, and follow no cycle of the stream.
 MOST_CELLS, LEAST_ROOM = 1_000_000, 200  # Wide rows leave room for fewer labels, down to this many.
 
@@ -427,7 +428,7 @@ class Early:
         if rows_seen < self._due_at or len(self._mature_rows) < 2:
             return
         (X, y), (Z, waiting), slower = self._boosted.fitted, self._maturity.waiting, self._maturity.slowest_class
-        rate = min(len(self._mature_rows) / (np.ptp(self._mature_rows) + 1), 1.0)
+        rate = min((len(self._mature_rows) + _ASSUMED_ROWS) / (np.ptp(self._mature_rows) + 1 + _ASSUMED_ROWS), 1.0)
         self._trees, self._due_at = None, rows_seen + (10 + len(y) // BOOSTED_RENEWAL) / rate
         if np.mean(y == slower) <= 0.5:
             return
@@ -544,6 +545,7 @@ class Relay(CheckedInput):
             - "previous": the belief about the row before.
             - "recent_models", "usual_models": the models' mean opinion, over a short and a long past.
             - "tracker": the mixture tracker, which may answer alone if labels stop after a first batch.
+        positive_class: The class to be detected, which it does not predict before any label has come.
 
     One row in ten has a label here, and the rule is reversed half way:
 
@@ -567,15 +569,16 @@ class Relay(CheckedInput):
         seed: int = 0,
         categories: Categories = (),
         without: Sequence[str] = (),
+        positive_class: int = 1,
     ) -> None:
         super().__init__(n_classes, n_features)
         without = [without] if isinstance(without, str) else without
         for name in without:
-            if name not in _OPTIONAL:
+            if name not in (*_OPTIONAL, "neighbours"):  # Study files of version 0.2 may name that one.
                 raise unknown("opinion", name, _OPTIONAL)
         self._seed, self._seen, self._may_track = seed, 0, "tracker" not in without
         self._renewal = RenewalForest(n_classes, n_features, seed, categories)
-        self._maturity, self._sole = LabelMaturity(n_classes, 2 * n_features + 1), SoleClass(n_classes)
+        self._maturity, self._sole = LabelMaturity(n_classes, 2 * n_features + 1), SoleClass(n_classes, positive_class)
         self._follower: Follower | None = None
         self._means = np.zeros(n_features)
         odds, context_odds = np.ones((2, n_features))
