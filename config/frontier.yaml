@@ -50,11 +50,7 @@ methods:
     <<: &trees
       method: sklearn.ensemble:ExtraTreesClassifier
       params: {n_estimators: 30, window: 25000, refit_every: 20, refit_share: 0.0625}
-  - name: extra_trees_last_label
-    title: Extra trees + last label
-    method: with_last_label
-    params: {model: *trees}
-    labels: ["uniform:0.05", "uniform:0.01"]
+  - {name: extra_trees_last_label, title: Extra trees + last label, method: with_last_label, params: {model: *trees}}
   - boosting
   - {name: SAM-kNN, method: "capymoa.classifier:SAMkNN"}
   - &ensemble

@@ -4,15 +4,16 @@ title: What each part of relay adds, and how it fares when labels are slow or go
 seed: 1
 replicates: 3
 
-# `scaling`, and the params of boosting, are those that the archive was computed with.
 streams:
-  - {name: elec-full, rows: 25000, scaling: none, group: ablation}
-  - {name: gas, scaling: standard, group: ablation}
-  - {name: insects-gradual, scaling: standard, group: ablation}
-  - {name: outdoor-full, scaling: none, group: ablation}
-  - {name: covertype, rows: 25000, scaling: standard, group: ablation}
-  - {name: rialto-full, rows: 25000, scaling: none, group: ablation}
-  - &defects {name: defects-brackets, batch: 1w, scaling: standard, group: defects}
+  - {name: elec-full, rows: 25000, group: ablation}
+  - {name: gas, group: ablation}
+  - {name: insects-gradual, group: ablation}
+  - {name: outdoor-full, group: ablation}
+  - {name: covertype, rows: 25000, group: ablation}
+  - {name: spam, group: ablation}
+  - {name: noaa, group: ablation}
+  - {name: power-supply, rows: 25000, group: ablation}
+  - &defects {name: defects-brackets, batch: 1w, group: defects}
   - {<<: *defects, name: defects-broadleaf}
   - {<<: *defects, name: defects-camel}
   - {<<: *defects, name: defects-fabric8}
@@ -39,21 +40,20 @@ methods:
     name: whole
     title: Relay, whole
     method: relay
-    streams: [elec-full, gas, insects-gradual, outdoor-full, covertype, rialto-full]
+    streams: [elec-full, gas, insects-gradual, outdoor-full, covertype, spam, noaa, power-supply]
     labels: "uniform:0.05"
-    replicates: 1
   - {<<: *ablated, name: lasting, title: No lasting forest, params: {without: lasting}}
   - {<<: *ablated, name: context, title: No context forest, params: {without: context}}
+  - {<<: *ablated, name: linear, title: No linear model, params: {without: linear}}
   - {<<: *ablated, name: last_label, title: No last label, params: {without: last_label}}
   - {<<: *ablated, name: previous, title: No previous belief, params: {without: previous}}
-  - {<<: *ablated, name: neighbours, title: No neighbours, params: {without: neighbours}}
   - {<<: *ablated, name: recent_models, title: No recent opinion, params: {without: recent_models}}
   - {<<: *ablated, name: usual_models, title: No usual opinion, params: {without: usual_models}}
   - name: relay
     streams: &slow [defects-brackets, defects-broadleaf, defects-camel, defects-fabric8, defects-jgroups, defects-npm]
-  - {name: unboosted, title: No boosting, method: relay, params: {without: boosted}, streams: *slow, replicates: 1}
+  - {name: unboosted, title: No boosting, method: relay, params: {without: boosted}, streams: *slow}
+  - {name: waiting, title: No early boosting, method: relay, params: {without: early}, streams: *slow}
   - name: boosting
-    params: {window: 5000, refit_every: 500, min_samples_leaf: 40, allow_for_delay: false}
     streams: *slow
     labels: "given+mature:90d"
     replicates: 1
