@@ -21,6 +21,8 @@ import numpy as np
 import pandas as pd
 
 MOST_ROWS, PERIOD, SHARES = 15_000, 500, (0.05, 0.01, 0.2)
+# The estimator's settings were chosen on these.
+DEVELOPMENT = "elec-full noaa gas insects-gradual outdoor-full occupancy defects-brackets power-supply".split()
 
 
 def frontier_streams():
@@ -28,7 +30,8 @@ def frontier_streams():
     from driftstudy.study.reading import read_study
 
     entries = read_study([find_study("frontier")], {}).streams
-    return {entry.name: entry.group for entry in entries if entry.group != "generated"}
+    names = [entry.name for entry in entries if entry.group != "generated"]
+    return {name: "development" if name in DEVELOPMENT else "held out" for name in names}
 
 
 def frozen_model(name):

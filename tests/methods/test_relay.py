@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from numba import njit
 from scipy.special import softmax
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 from sklearn.metrics import log_loss
 from support import hide
 
@@ -14,8 +15,10 @@ from driftstudy import Stream, evaluate, make_learner
 from driftstudy.base.seeds import Seeds
 from driftstudy.evaluation.task import make_task
 from driftstudy.methods import relay
+from driftstudy.methods.boosting import Boosting
+from driftstudy.methods.maturity import LabelMaturity
 from driftstudy.methods.numerics.boosted_trees import boosted_probabilities, fit_boosted
-from driftstudy.methods.relay import LabelMaturity, Relay
+from driftstudy.methods.relay import Relay
 
 pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.base.errors.DataWarning")
 
@@ -24,15 +27,16 @@ def accuracies(stream, labels, **methods):
     return evaluate(stream, methods, labels).set_index("method")["accuracy"]
 
 
-def test_the_newton_step_follows_its_formula():
+@pytest.mark.parametrize("worth", [1.0, 0.3])
+def test_the_newton_step_follows_its_formula(worth):
     rng = np.random.default_rng(0)
     evidence, weights = rng.normal(size=(4, 3)), rng.normal(size=4)
     p = softmax(weights @ evidence)
     g, H = evidence[:, 1] - evidence @ p, evidence @ (np.diag(p) - np.outer(p, p)) @ evidence.T
-    A = relay.PRIOR * np.eye(4) + (1 - relay.SURPRISE) * H + relay.SURPRISE * np.outer(g, g)
-    state = relay.new_combiner(weights.copy(), 3)
-    njit(lambda state, evidence: relay.newton_step(state, evidence, 1, 0.01))(state, evidence)
-    assert state.weights == pytest.approx(weights + np.linalg.solve(A, g))
+    A = relay.PRIOR * np.eye(4) + worth * ((1 - relay.SURPRISE) * H + relay.SURPRISE * np.outer(g, g))
+    state = relay.new_combiner(weights.copy(), 2, 3)
+    njit(lambda state, evidence: relay.newton_step(state, evidence, 1, 0.01, worth))(state, evidence)
+    assert state.weights == pytest.approx(weights + worth * np.linalg.solve(A, g))
 
 
 def test_its_boosting_is_as_good_as_scikit_learns():
@@ -42,6 +46,29 @@ def test_its_boosting_is_as_good_as_scikit_learns():
     boosted_probabilities(fit_boosted(X[:3000], y[:3000]), X[3000:], ours := np.empty((3000, 2)))
     peer = HistGradientBoostingClassifier(max_iter=50, max_depth=4, l2_regularization=5).fit(X[:3000], y[:3000])
     assert log_loss(y[3000:], ours) < 1.03 * log_loss(y[3000:], peer.predict_proba(X[3000:]))
+
+
+def test_its_linear_opinion_is_scikit_learns_discriminant():
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 3, 2000)
+    X = (np.eye(3)[y] + rng.normal(size=(2000, 3))) @ rng.normal(size=(3, 3))
+    ours, opinions = relay.Discriminant(3, 3), np.empty((1000, 3))
+    ours.add(X[:1000], y[:1000])
+    ours.opine(X[1000:], opinions)
+    peer = LinearDiscriminantAnalysis().fit(X[:1000], y[:1000])
+    assert log_loss(y[1000:], opinions) < 1.03 * log_loss(y[1000:], peer.predict_proba(X[1000:]))
+
+
+def test_a_forest_that_takes_labels_one_by_one_is_as_good_as_one_fitted_at_the_end():
+    X = np.random.default_rng(0).normal(size=(3000, 4))
+    y = (X[:, 0] * X[:, 1] > 0).astype(np.int64)
+    ours, opinions = relay.Forest(2, np.ones(4), 3, seed=0), np.zeros((3000, 2))
+    for row in range(500):
+        ours.add(X[row : row + 1], y[row : row + 1])
+    ours.opine(X, opinions)
+    peer = ExtraTreesClassifier(relay.TREES, random_state=0).fit(X[:500], y[:500])
+    assert (opinions[:500].argmax(axis=1) == y[:500]).all()
+    assert np.mean(opinions[500:].argmax(axis=1) == y[500:]) > peer.score(X[500:], y[500:]) - 0.02
 
 
 def test_labels_wait_for_the_slowest_class_and_only_then():
@@ -68,6 +95,29 @@ def test_labels_travel_through_runs_of_one_class_and_late_ones_cause_no_collapse
     late = accuracies(runs_of_one_class(), "uniform:0.05+delay:500", relay="relay", forest="renewal_forest")
     assert prompt["relay"] > prompt["forest"] + 5
     assert late["relay"] > late["forest"] - 1.5
+
+
+def test_a_first_batch_whose_classes_come_in_runs_is_learnt_whole():
+    rng = np.random.default_rng(0)
+    y = np.r_[np.repeat([0, 1, 2, 3], 100), rng.integers(0, 4, 2000)]
+    stream = Stream("runs", 3 * np.eye(4)[y] + rng.normal(size=(len(y), 4)), y, tuple("abcd"))
+    untracked = ("relay", {"without": "tracker"})
+    scores = accuracies(stream, "initial:400", relay=untracked, trees="sklearn.ensemble:ExtraTreesClassifier")
+    assert scores["relay"] > scores["trees"] - 3
+
+
+@pytest.mark.parametrize("method", [Relay, Boosting])
+@pytest.mark.parametrize("fraud", [0, 1])
+def test_no_day_is_flagged_wholesale_while_only_frauds_are_confirmed(method, fraud):
+    """A day has 300 rows. Fraud is confirmed in about two days, and any other payment after seven to eight."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3600, 3))
+    is_fraud = rng.random(3600) < np.where(X[:, 0] > 1.3, 0.3, 0.005)
+    waits = 300 * np.where(is_fraud, rng.gamma(2, 1, 3600), 7 + rng.random(3600))
+    y, arrival = np.where(is_fraud, fraud, 1 - fraud), np.arange(3600) + waits.astype(int)
+    stream = Stream("payments", X, y, ("a", "b"), arrival=arrival, batch=20, positive=fraud)
+    flagged = make_task(stream, "given", Seeds(1, "payments", 0)).run("method", method, {}).predictions == fraud
+    assert flagged.reshape(-1, 300).mean(axis=1).max() < 3 * is_fraud.mean()
 
 
 def test_it_follows_the_tracker_when_labels_stop():
@@ -103,6 +153,7 @@ def test_rare_labels_that_come_within_their_batch_wait_like_the_late_ones():
 def test_memory_is_bounded(monkeypatch):
     monkeypatch.setattr(relay, "FOREST_LABELS", 200)
     monkeypatch.setattr(relay, "BOOSTED_LABELS", 200)
+    monkeypatch.setattr(relay, "LINEAR_LABELS", 200)
     rng, learner, sizes = np.random.default_rng(0), make_learner("relay", 2, 3), []
     for _ in range(3):
         X = rng.normal(size=(3000, 3))

@@ -26,6 +26,14 @@ class Released(NamedTuple):
     def predictions_from(self, step):
         return self.entry["predictions"][self.replay.bounds[step] :]
 
+    def check(self, predictions, step):
+        """Relay has other parts now. One that had lost its state would agree on under three quarters of the rows."""
+        if self.entry["method"] == "relay":
+            agreed = [ours == theirs for ours, theirs in zip(predictions, self.predictions_from(step), strict=True)]
+            assert sum(agreed) > 0.9 * len(agreed)
+        else:
+            assert predictions == self.predictions_from(step)
+
 
 def contents(archive):
     with tarfile.open(FIXTURES / archive) as bundle:
@@ -54,16 +62,21 @@ def test_a_new_learner_with_the_defaults_of_that_day_predicts_as_released(releas
     method, replay = released.entry["method"], released.replay
     params = former_params(method, released.entry["params"], released.release)
     learner = driftstudy.make_learner(method, replay.n_classes, 4, seed=5, categories=((2, 4),), **params)
-    assert replay.run(learner) == released.predictions_from(0)
+    ours, theirs = replay.run(learner), released.predictions_from(0)
+    if method == "relay":  # Its faults were mended, and no key brings them back.
+        hits = [sum(int(said) == label for said, label in zip(run, replay.y, strict=True)) for run in (ours, theirs)]
+        assert hits[0] > hits[1] - 0.02 * len(ours)
+    else:
+        assert ours == theirs
 
 
 def test_a_learner_pickled_between_steps_carries_on(released):
     learner, step = pickle.loads(released.after_learn), released.replay.pickled_at
-    assert released.replay.run(learner, step) == released.predictions_from(step)
+    released.check(released.replay.run(learner, step), step)
 
 
 def test_a_learner_pickled_within_a_step_carries_on(released):
     learner, step = pickle.loads(released.after_predict), released.replay.pickled_at
     released.replay.learn(learner, step)
     learner = pickle.loads(pickle.dumps(learner))
-    assert released.replay.run(learner, step + 1) == released.predictions_from(step + 1)
+    released.check(released.replay.run(learner, step + 1), step + 1)

@@ -22,8 +22,9 @@ _UNSEEN = 0.5  # Added to an estimate's variance, as a share of that of its own 
 _LIKELIHOOD_KEPT = 0.95  # From one period to the next.
 _LABELS_IN_PRIOR = 20  # The weight of all earlier periods in a period's variance.
 _CALIBRATING_LABELS = 1000
-_WEIGHING_LABELS = 200
-_FIRST_SHARES = (0.2, 0.0, 0.8)  # Of the model, the nearest labels and the judge, until labels say otherwise.
+_WEIGHING_LABELS = 100
+_JUDGES_SHARE = 0.8  # Until labels say otherwise. The model has the rest.
+_JUDGES_LABELS = 20  # A judge that has learnt so many starts with half of that share.
 _SUM_TO_ONE = 1e3  # The weight of that condition in the least squares.
 _NEWTON_STEPS = 12
 _LEAST_CHANCE = 1e-4
@@ -172,7 +173,8 @@ def _mixture(rows: _Rows, opinions: Array) -> Array:
         if labels:
             latest = slice(max(end - max(labels, _WEIGHING_LABELS), 0), end)
             design = np.vstack([known[latest], np.eye(count), np.full(count, _SUM_TO_ONE)])
-            latest_shares = optimize.nnls(design, np.concatenate([outcomes[latest], _FIRST_SHARES, [_SUM_TO_ONE]]))[0]
+            judges = _JUDGES_SHARE * (end - labels / 2) / (end - labels / 2 + _JUDGES_LABELS)
+            latest_shares = optimize.nnls(design, np.r_[outcomes[latest], 1 - judges, 0, judges, _SUM_TO_ONE])[0]
         else:
             latest_shares = latest_shares / 2
         shares[period] = latest_shares

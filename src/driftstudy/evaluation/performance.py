@@ -57,14 +57,14 @@ class Performance:
 
     @property
     def worse(self) -> bool:
-        """Whether the last period's interval lies wholly beyond the usual scatter of the earlier ones."""
+        """Whether the last estimate is beyond the earlier ones' scatter, and all its interval is worse than usual."""
         if self.usual is None:
             return False
         earlier = self.periods[:-1].dropna(subset="estimate")
         scatter = (earlier["estimate"] - self.usual).abs().median() / special.ndtri(0.75)
         shortness = math.sqrt(max(earlier["rows"].median() / self.periods["rows"].iloc[-1], 1))
-        margin = _USUAL_DEVIATIONS * scatter * shortness
-        return self._beyond(self.usual + margin if self.metric == "cost" else self.usual - margin)
+        gap = abs(self.periods["estimate"].iloc[-1] - self.usual)
+        return self._beyond(self.usual) and bool(gap > _USUAL_DEVIATIONS * scatter * shortness)
 
     @property
     def alert(self) -> bool:

@@ -620,7 +620,7 @@ class Relay(CheckedInput):
             vars(self).update(state)
 
     def _take_over(self, state: dict[str, Any]) -> None:
-        """From version 0.2. The models are refitted to its stored labels, and the combiner starts afresh."""
+        """From version 0.2. The models are refitted to its stored labels, and the combiner keeps its weights."""
         for name in ("n_classes", "n_features", "_seed", "_seen", "_may_track", "_renewal", "_follower"):
             setattr(self, name, state[name])
         self._maturity, self._means = state["_ripening"], state["_moments"][0]
@@ -630,6 +630,10 @@ class Relay(CheckedInput):
         context_odds = np.diff(former["context"]["_odds"], prepend=0) if "context" in former else np.ones(2 * d + 1)
         unused = ("lasting", "context", "boosted", *RELAYED)
         self._start(odds, context_odds, [name for name in unused if name not in state["_used"]])
+        weights, _, shares, *_ = state["_chain"][1]
+        learnt, names = dict(zip(state["_used"], weights, strict=True)), ["renewal", *self._models, *RELAYED]
+        learnt["previous"] = learnt.get("previous", 0) + learnt.get("neighbours", 0)  # Both were relayed beliefs.
+        self._combiner.weights[:], self._combiner.shares[:] = [learnt.get(names[k], 0) for k in self._used], shares
         rows, context = np.arange(self._seen)[-len(self._past_context) :], state["_past_context"]
         self._past_context[rows % len(self._past_context)] = context[rows % len(context)]
         for name, model in self._models.items():

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
-from matplotlib.figure import Figure
 
 from driftstudy.base.files import slug
 from driftstudy.reporting.caveats import stream_caveats
@@ -53,11 +52,7 @@ def draw_figure(results: Results, entry: FigureEntry, folder: Path) -> dict[str,
     with matplotlib.rc_context(rc_params()), warnings.catch_warnings(record=True) as warned:
         warnings.filterwarnings("always", "Glyph .* missing")
         drawing: Drawing = FIGURE_KINDS[entry.kind].load()(results, entry)
-        _fix_layout(drawing.figure)
-        drawing.figure.savefig(folder / f"{stem}.png", dpi=DPI)
-        drawing.figure.savefig(folder / f"{stem}.pdf", metadata={"CreationDate": None})
-        if drawing.save_animation:
-            drawing.save_animation(folder / f"{stem}.gif")
+        _save(drawing, folder, stem)
     captions = [entry.caption, drawing.caption]
     if any("Glyph" in str(warning.message) for warning in warned):
         captions.append(_NO_GLYPH)
@@ -74,13 +69,18 @@ def draw_figure(results: Results, entry: FigureEntry, folder: Path) -> dict[str,
     }
 
 
-def _fix_layout(figure: Figure) -> None:
+def _save(drawing: Drawing, folder: Path, stem: str) -> None:
     """Lays the figure out once. While it has a layout engine, even an idle one, every saving draws it twice."""
+    figure = drawing.figure
     figure.set_dpi(DPI)
     if engine := figure.get_layout_engine():
         engine.execute(figure)
-    with matplotlib.rc_context({"figure.constrained_layout.use": False}):
+    with matplotlib.rc_context({"figure.constrained_layout.use": False}):  # Or saving would give it a new engine.
         figure.set_layout_engine(None)
+        figure.savefig(folder / f"{stem}.png", dpi=DPI)
+        figure.savefig(folder / f"{stem}.pdf", metadata={"CreationDate": None})
+        if drawing.save_animation:
+            drawing.save_animation(folder / f"{stem}.gif")
 
 
 def _standard_figures(results: Results) -> Iterator[FigureEntry]:
@@ -106,7 +106,7 @@ def _default_figures(results: Results) -> Iterator[FigureEntry]:
         for index, (_, labels, labelling) in enumerate(of_stream.itertuples(index=False)):
             kinds = ["curves", "trace"] if index == 0 or len(cells) <= MOST_CURVES else []
             if labelling == "initial":
-                kinds += ["steps", "animation"]
+                kinds += ["animation"] if kinds else ["steps", "animation"]  # The curves show what the steps would.
             for kind in kinds:
                 metric = curved if kind == "curves" else None
                 yield _entry(name=_name(kind, stream, labels), kind=kind, stream=stream, labels=labels, metric=metric)

@@ -25,6 +25,7 @@ SNAPSHOTS, SNAPSHOTS_ABREAST = 6, 3
 CLEAR_MOVE = 3  # In standard errors. A class whose mean moves less gets no arrow.
 ARROW_LENGTH = 0.2  # As a share of the panel.
 GIF_DPI, FRAME_MILLISECONDS = 110, 200
+PALETTE_FRAMES = 4
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,11 @@ class Animation:
             self.show(step)
             for artist in self.moving:
                 figure.draw_artist(artist)
-            frames.append(
-                Image.frombytes("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba())).convert("RGB")
-            )
-        frames[0].save(path, save_all=True, append_images=frames[1:], duration=FRAME_MILLISECONDS, loop=0)
+            frames.append(np.asarray(canvas.buffer_rgba())[..., :3].copy())
+        # One palette serves all, as finding one for each frame takes longer than drawing it.
+        palette = Image.fromarray(np.vstack(frames[:: ceil(len(frames) / PALETTE_FRAMES)])).quantize()
+        first, *later = (Image.fromarray(f).quantize(palette=palette, dither=Image.Dither.NONE) for f in frames)
+        first.save(path, save_all=True, append_images=later, duration=FRAME_MILLISECONDS, loop=0, optimize=False)
 
 
 def snapshots(results: Results, entry: FigureEntry) -> Drawing:
