@@ -111,6 +111,7 @@ def cbpe(folder):
 
     for file in Path(folder).glob("*.npz"):
         y, probabilities, reference = np.load(file).values()
+        reference = int(reference)
         seen = np.unique(y[:reference])  # It takes only the classes of its reference.
         frame = pd.DataFrame(probabilities).add_prefix("p").assign(y=y, predicted=probabilities.argmax(axis=1))
         binary = probabilities.shape[1] == 2
