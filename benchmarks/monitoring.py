@@ -8,6 +8,7 @@ NannyML needs older libraries, so give the Python of an environment that has it.
 """
 
 import argparse
+import os
 import pickle
 import subprocess
 import sys
@@ -22,7 +23,16 @@ import pandas as pd
 
 MOST_ROWS, PERIOD, SHARES = 15_000, 500, (0.05, 0.01, 0.2)
 # The estimator's settings were chosen on these.
-DEVELOPMENT = "elec-full noaa gas insects-gradual outdoor-full occupancy defects-brackets power-supply".split()
+DEVELOPMENT = [
+    "elec-full",
+    "noaa",
+    "gas",
+    "insects-gradual",
+    "outdoor-full",
+    "occupancy",
+    "defects-brackets",
+    "power-supply",
+]
 
 
 def frontier_streams():
@@ -107,6 +117,7 @@ def labels_alone(answers, metric):
 
 def cbpe(folder):
     """Runs in NannyML's environment, on the files that `errors` left."""
+    os.environ["NML_DISABLE_USAGE_LOGGING"] = "1"  # It would report its use to its makers.
     import nannyml
 
     for file in Path(folder).glob("*.npz"):

@@ -14,9 +14,8 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from driftstudy import Comparison, Stream, compare
-from driftstudy.evaluation.periods import period_scores, period_starts, pseudo_values, stretch_count
 from driftstudy.evaluation.run import Run
-from driftstudy.evaluation.scoring import score
+from driftstudy.evaluation.scoring import period_scores, period_starts, pseudo_values, score, stretch_count
 from driftstudy.metrics.registry import METRICS
 from driftstudy.ranking.blocks import Blocks
 from driftstudy.ranking.comparison import comparison_of

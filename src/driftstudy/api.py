@@ -13,7 +13,7 @@ from driftstudy.base.arrays import UNLABELLED
 from driftstudy.base.errors import DataWarning, LearnerError, UserError
 from driftstudy.base.seeds import Seeds
 from driftstudy.drift.findings import Diagnosis
-from driftstudy.evaluation.checks import Battery, Outcome
+from driftstudy.evaluation.checks import Battery, CheckResult
 from driftstudy.methods import loading
 from driftstudy.methods.learner import Learner
 from driftstudy.methods.logged import logged_columns
@@ -165,7 +165,7 @@ def make_learner(method: Any, n_classes: int, n_features: int, seed: int = 0, **
     )
 
 
-def check(method: Any, **params: Any) -> list[Outcome]:
+def check(method: Any, **params: Any) -> list[CheckResult]:
     """The outcome of each check in the battery, which every learner should pass.
 
     >>> [outcome.check for outcome in check("majority") if not outcome.passed]

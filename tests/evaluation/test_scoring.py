@@ -6,8 +6,7 @@ from made_runs import made, noisy
 from pydantic import TypeAdapter, ValidationError
 
 from driftstudy.evaluation.run import pack_probabilities, unpack_probabilities
-from driftstudy.evaluation.scoring import NO_LABEL, score, score_rows, scoring_warnings
-from driftstudy.evaluation.series import over_replicates, run_series
+from driftstudy.evaluation.scoring import NO_LABEL, over_replicates, run_series, score, score_rows, scoring_warnings
 from driftstudy.metrics.balance import is_imbalanced
 from driftstudy.metrics.prequential import weight_of_start
 from driftstudy.metrics.registry import METRICS

@@ -11,8 +11,7 @@ from scipy import stats
 from sklearn import metrics
 
 from driftstudy import compare
-from driftstudy.evaluation.periods import constant_scores, pseudo_values
-from driftstudy.evaluation.scoring import score
+from driftstudy.evaluation.scoring import constant_scores, pseudo_values, score
 from driftstudy.metrics.custom import own_metric
 from driftstudy.metrics.registry import METRICS
 from driftstudy.ranking.blocks import Blocks

@@ -11,9 +11,8 @@ from support import ROOT
 
 from driftstudy import rank
 from driftstudy.ranking.blocks import Blocks
-from driftstudy.ranking.friedman import friedman_nemenyi
 from driftstudy.ranking.paired import OneStream
-from driftstudy.ranking.ranks import rank_blocks
+from driftstudy.ranking.ranks import friedman_nemenyi, rank_blocks
 
 TRIALS = 100
 POWER = runpy.run_path(str(ROOT / "benchmarks" / "power.py"))

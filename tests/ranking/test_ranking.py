@@ -9,7 +9,7 @@ from support import ROOT, published
 
 from driftstudy import UserError, rank
 from driftstudy.ranking.blocks import Blocks
-from driftstudy.ranking.friedman import friedman_nemenyi
+from driftstudy.ranking.ranks import friedman_nemenyi
 from driftstudy.ranking.scott_knott import a12, estimate, scott_knott
 from driftstudy.study.score_files import read_scores
 

@@ -8,8 +8,7 @@ from made_results import made_results
 
 from driftstudy.reporting.claims import judge_claims
 from driftstudy.reporting.group_ranks import group_ranks
-from driftstudy.reporting.tables.differences import versus_table
-from driftstudy.reporting.tables.summary import summary_table
+from driftstudy.reporting.tables.differences import summary_table, versus_table
 from driftstudy.study.schema.outputs import TableEntry
 
 BEATS = [{"claim": "c", "test": "beats", "method": "dp", "other": "htnb"}]

@@ -20,8 +20,7 @@ from driftstudy.reporting.findings import summarise
 from driftstudy.reporting.layout import read_provenance
 from driftstudy.reporting.record import write_record
 from driftstudy.reporting.results import Results
-from driftstudy.reporting.tables.differences import versus_table, wilcoxon_table
-from driftstudy.reporting.tables.summary import leads_table, summary_table
+from driftstudy.reporting.tables.differences import leads_table, summary_table, versus_table, wilcoxon_table
 from driftstudy.study.schema.outputs import Claim, TableEntry
 from driftstudy.study.schema.study import Study
 from driftstudy.study.scoring import score_stream

@@ -15,8 +15,8 @@ from driftstudy.metrics.registry import METRICS
 from driftstudy.reporting.conclusions import write_conclusions
 from driftstudy.reporting.figures.contents import draw_figure
 from driftstudy.reporting.report import write_report
+from driftstudy.reporting.tables.differences import summary_table
 from driftstudy.reporting.tables.scores import scores_table
-from driftstudy.reporting.tables.summary import summary_table
 from driftstudy.reporting.tables.table import Table, write_table
 from driftstudy.study.schema.outputs import FigureEntry, TableEntry
 

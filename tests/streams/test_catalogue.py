@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from support import public_stream
 
+from driftstudy.streams import public
 from driftstudy.streams.catalogue import CATALOGUE
 from driftstudy.streams.downloads import public_files
 from driftstudy.streams.labelling import NEVER
-from driftstudy.streams.public import defects, papers, tables
 
 DAY = 86_400
 
@@ -133,7 +133,7 @@ def test_an_announcement_settles_the_earliest_open_defect_that_is_like_it():
         ("True,2,False", 300, 0),
     ]
     text = "".join(f"{start}, {day * DAY},{kind}\n" for start, day, kind in rows)
-    stream = defects.commits(f"{header}@data\n{text}False,3,Tr".encode())
+    stream = public.commits(f"{header}@data\n{text}False,3,Tr".encode())
     assert (stream.features, stream.y.tolist()) == (("fix", "la"), [1, 0, 1, 1, 0, 0])
     assert (stream.arrival_times / DAY).tolist() == [10, 91, 200, np.inf, 185, 390]
     assert stream.arrival.tolist() == [3, 3, 4, NEVER, 4, 5]
@@ -164,7 +164,7 @@ def test_rialto_keeps_buildings_0_and_4_in_either_form():
     data = "".join(" ".join([str(row)] * 27) + "\n" for row in range(20))
     arff = "@attribute a numeric\n" * 28 + "@data\n" + "".join(f"{row}," * 27 + f"{row % 10}\n" for row in range(20))
     labels = "".join(f"{row % 10}\n" for row in range(20))
-    for stream in (papers.rialto(data.encode(), labels.encode()), papers.rialto(zipped("Rialto.arff", arff))):
+    for stream in (public.rialto(data.encode(), labels.encode()), public.rialto(zipped("Rialto.arff", arff))):
         assert (stream.X.shape, stream.X[:, 0].tolist(), stream.y.tolist()) == ((4, 27), [0, 4, 10, 14], [0, 1, 0, 1])
 
 
@@ -174,9 +174,9 @@ def test_an_insects_stand_in_is_read_in_either_format_and_a_wrong_size_is_noted(
     text = "".join(",".join(map(str, [*row, species[index % 6]])) + "\n" for index, row in enumerate(X))
     header = "@relation insects\n" + "".join(f"@attribute a{i} numeric\n" for i in range(33))
     archive = zipped(f"a.{form}", (header + "@attribute class {2,3,4,5,11,12}\n@data\n") * (form == "arff") + text)
-    stream = tables.zipped_table(archive, published=[60, 6])
+    stream = public.zipped_table(archive, published=[60, 6])
     assert (stream.X.tolist(), stream.y.tolist(), stream.note) == (X.tolist(), [*range(6)] * 10, "")
-    assert "60 rows and 6 classes, where the published stream has 61" in tables.zipped_table(archive, [61, 6]).note
+    assert "60 rows and 6 classes, where the published stream has 61" in public.zipped_table(archive, [61, 6]).note
 
 
 def test_an_airlines_stand_in_keeps_its_seven_features():
@@ -190,7 +190,7 @@ def test_an_airlines_stand_in_keeps_its_seven_features():
         for i in range(300)
     )
     keys = {key: value for key, value in CATALOGUE["airlines"].recipe.items() if key not in ("public", "scaling")}
-    stream = tables.zipped_table(zipped("Airlines.arff", f"{header}@data\n{rows}"), **keys)
+    stream = public.zipped_table(zipped("Airlines.arff", f"{header}@data\n{rows}"), **keys)
     assert (raw_features(stream), np.bincount(stream.y).tolist()) == (7, [200, 100])
 
 
@@ -199,13 +199,13 @@ def test_sensor_keeps_sensors_29_and_31():
         f"@attribute {name} real\n" for name in ("rcdminutes", "temperature", "humidity", "light", "voltage")
     )
     rows = "0,19.9,37.0,45.0,2.69,31\n0,19.3,38.4,45.1,2.68,1\n\n1,19.1,38.8,44.0,2.66,29,\n"
-    stream = papers.sensor(f"@relation sensor\n{header}@attribute class {{1,29,31}}\n@DATA\n{rows}".encode())
+    stream = public.sensor(f"@relation sensor\n{header}@attribute class {{1,29,31}}\n@DATA\n{rows}".encode())
     assert (stream.classes, stream.y.tolist()) == (("29", "31"), [1, 0])
     assert stream.X.tolist() == [[0, 19.9, 37.0, 45.0, 2.69], [1, 19.1, 38.8, 44.0, 2.66]]
 
 
 def test_the_five_dimensional_benchmark_format():
-    stream = papers.labelled_text(b"1,2,3,4,5,2\n6,7,8,9,10,1")
+    stream = public.labelled_text(b"1,2,3,4,5,2\n6,7,8,9,10,1")
     assert (stream.X.tolist(), stream.y.tolist()) == ([[1, 2, 3, 4, 5], [6, 7, 8, 9, 10]], [1, 0])
 
 
@@ -220,6 +220,6 @@ def test_the_official_cifar_archive_is_read_in_order_and_is_no_stand_in():
             member = tarfile.TarInfo(f"cifar-10-batches-bin/{name}.bin")
             member.size = 3073
             tar.addfile(member, io.BytesIO(bytes([label, *np.repeat(rgb, 1024)])))
-    stream = papers.cifar(archive.getvalue())
+    stream = public.cifar(archive.getvalue())
     assert (stream.y.tolist(), stream.note) == ([1, 0], "")
     assert pytest.approx(np.repeat([[29.9], [58.7]], 256, axis=1)) == stream.X

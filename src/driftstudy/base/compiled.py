@@ -16,7 +16,6 @@ from typing import Any, TypeVar, cast
 
 import llvmlite.binding as llvm
 import numba
-from numba.core.compiler import Flags
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import infer_global
@@ -28,10 +27,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, which lets them vectorise. Infinities and NaN keep their meaning.
 _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
-
-# numba compares its flags at every subscript, and spends a tenth of its compiling on reading them one at a time.
-_DEFAULT_FLAGS = Flags().values()
-Flags.values = lambda flags: _DEFAULT_FLAGS | flags._values  # type: ignore[method-assign, assignment]
 
 
 def kernel(function: Function) -> Function:
@@ -73,7 +68,7 @@ def _for_python(function: Function, **options: Any) -> Function:
     folder = _kernel_folder(function.__module__)
     before, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
     try:
-        dispatcher: Any = numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS, **options)(function)
+        dispatcher: Any = numba.njit(cache=True, **_OPTIONS | {"no_cfunc_wrapper": True} | options)(function)
     finally:
         settings.CACHE_DIR = before
     dispatcher.compile = _in_turn(folder / f"{function.__name__}.lock")(dispatcher.compile)

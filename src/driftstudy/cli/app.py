@@ -7,7 +7,7 @@ import traceback
 import typer
 
 from driftstudy.base.errors import LearnerError, UserError, plain_warnings
-from driftstudy.cli import data, drift, learners, models, ranks, scores, stored, studies
+from driftstudy.cli import data, learners, models, scores, studies
 
 app = typer.Typer(
     help="Compare classifiers on drifting data streams whose labels are scarce, late or gone.",
@@ -19,9 +19,9 @@ app = typer.Typer(
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(studies.run)
 app.command()(scores.evaluate)
 app.command()(data.inspect)
-app.command()(drift.drift)
-app.command()(drift.monitor)
-app.command()(ranks.rank)
+app.command()(data.drift)
+app.command()(data.monitor)
+app.command()(scores.rank)
 app.command()(models.train)
 app.command()(models.predict)
 app.command()(models.update)
@@ -29,8 +29,8 @@ app.command("list")(learners.list_all)
 app.command()(data.init)
 app.command()(learners.check)
 app.command()(studies.verify)
-app.command()(stored.predictions)
-app.command()(stored.prune)
+app.command()(studies.predictions)
+app.command()(studies.prune)
 
 
 def main() -> None:

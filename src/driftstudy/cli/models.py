@@ -3,7 +3,7 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -32,7 +32,7 @@ def train(
     from driftstudy.model import storage, training
 
     storage.replaceable(out)
-    keys = {
+    keys: dict[str, Any] = {
         "params": console.key_values(settings),
         "labels": labels,
         "decide": decide,
@@ -57,7 +57,7 @@ def predict(
     """Write each row's identifier, time, class and probabilities. The model does not change."""
     from driftstudy.base.files import atomic
     from driftstudy.model import load
-    from driftstudy.reporting.predictions import check_destination
+    from driftstudy.reporting.csv_files import check_destination
     from driftstudy.streams.io.files import find_files
 
     check_destination("--out", out, [saved, *find_files(file)])

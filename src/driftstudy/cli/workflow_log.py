@@ -57,7 +57,7 @@ def _keep_reasons_of_groups() -> None:
     def log_with_reason(group: GroupJob, msg: str | None = None, *others: Any, **details: Any) -> None:
         log_error(group, msg, *others, reason=msg, **details)
 
-    GroupJob.log_error = log_with_reason  # type: ignore[method-assign, assignment]
+    GroupJob.log_error = log_with_reason
 
 
 class LogHandler(LogHandlerBase):

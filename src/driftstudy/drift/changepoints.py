@@ -237,7 +237,7 @@ def _sharp_rows(numbers: Array, window: int, level: float) -> list[int]:
         return []
     windows = len(values) // window
     strengths = np.abs(gaps) / usual / -special.stdtrit(windows // 2, level / windows / 2)
-    found = []
+    found: list[int] = []
     while strengths.max() > 1 and len(found) <= MOST_SWINGS:
         at = int(strengths.argmax())
         around = values[at * stride : at * stride + 3 * window]

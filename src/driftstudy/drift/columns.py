@@ -91,15 +91,15 @@ def contrast(before: Column, after: Column, smallest_ratio: float = _SMALLEST_RA
         return _category_contrast(before, after, smallest_ratio)
     both = np.concatenate([before.values, after.values])
     gaps = np.array([np.isnan(side.values).mean() for side in (before, after)])
-    about_gaps = f"gaps in {before.name} went from {_from_to(*100 * gaps, '%')} of rows"
+    about_gaps = f"gaps in {before.name} went from {_from_to(100 * gaps[0], 100 * gaps[1], '%')} of rows"
     gaps_matter = _matters(gaps[:1], gaps[1:], smallest_ratio)
     if gaps.max() == 1:
         return Contrast(about_gaps, float(np.ptp(gaps)), gaps_matter)
     marks = np.nanquantile(both, [*_TAILS, *np.linspace(0, 1, _MARKS)], method="lower")
     old, new = (_share_below(side.values, marks) for side in (before, after))
     shift = float(np.abs(new - old).max())  # The Kolmogorov-Smirnov distance.
-    tails = (np.array([below[0], 1 - below[1]]) for below in (old, new))
-    values_matter = shift >= _SMALLEST_SHIFT or _matters(*tails, smallest_ratio**2)
+    old_tails, new_tails = (np.array([below[0], 1 - below[1]]) for below in (old, new))
+    values_matter = shift >= _SMALLEST_SHIFT or _matters(old_tails, new_tails, smallest_ratio**2)
     if gaps_matter and (np.ptp(gaps) > shift / 2 or not values_matter):
         return Contrast(about_gaps, max(shift, float(np.ptp(gaps))), True)
     return Contrast(_number_in_words(before, after), shift, values_matter)
@@ -158,7 +158,8 @@ def _number_in_words(before: Column, after: Column) -> str:
     if abs(new[1] - old[1]) > abs(np.ptp(new) - np.ptp(old)) / 8:
         return f"the median of {before.name} went from {_from_to(old[1], new[1])}"
     if np.ptp(new) == np.ptp(old):
-        return f"the mean of {before.name} went from {_from_to(np.nanmean(before.values), np.nanmean(after.values))}"
+        means = float(np.nanmean(before.values)), float(np.nanmean(after.values))
+        return f"the mean of {before.name} went from {_from_to(*means)}"
     return f"the width of the middle 80% of {before.name} went from {_from_to(np.ptp(old), np.ptp(new))}"
 
 

@@ -64,7 +64,7 @@ _ROUNDING = 1e-6  # Probabilities that differ by no more are the same.
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CheckResult:
     check: str
     passed: bool
     detail: str = ""
@@ -88,21 +88,21 @@ class Battery:
         self._tasks = _tasks(turning_stream())
         self._baselines: dict[str, Run] = {}
 
-    def outcomes(self) -> Iterator[Outcome]:
+    def outcomes(self) -> Iterator[CheckResult]:
         for name, check in self._checks().items():
             try:
                 check()
-                yield Outcome(name, True)
+                yield CheckResult(name, True)
             except _NotOffered:
                 continue
             except Declined as reason:
-                yield Outcome(name, True, f"declined: {reason}")
+                yield CheckResult(name, True, f"declined: {reason}")
             except _Failure as failure:
-                yield Outcome(name, False, str(failure))
+                yield CheckResult(name, False, str(failure))
             except Exception as error:
                 if isinstance(error, UserError) and not self._baselines:  # It cannot even be built.
                     raise
-                yield Outcome(name, False, f"{type(error).__name__}: {error}")
+                yield CheckResult(name, False, f"{type(error).__name__}: {error}")
 
     def _checks(self) -> dict[str, Callable[[], None]]:
         """Where two runs must agree in their predictions, they must in their probabilities too."""

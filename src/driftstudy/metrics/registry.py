@@ -4,10 +4,36 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
+import numpy as np
+
 from driftstudy.base.arrays import Array
 from driftstudy.base.errors import unknown
-from driftstudy.metrics import classification, prequential, probabilistic, recovery, resources
-from driftstudy.metrics.base import Metric, Outcome, Periods
+from driftstudy.metrics import classification, prequential, probabilistic, recovery
+from driftstudy.metrics.base import Metric, Outcome, Periods, Series
+
+# What a run took: labels, the wait for them, time and memory.
+
+
+def labels_used(outcome: Outcome) -> float:
+    return len(outcome.revealed_at)
+
+
+def labels_so_far(outcome: Outcome) -> Series:
+    rows = outcome.rows[outcome.curve_periods.stops - 1]
+    return rows, np.searchsorted(np.sort(outcome.revealed_at), rows, side="right").astype(float)
+
+
+def median_delay(outcome: Outcome) -> float:
+    return float(np.median(outcome.revealed_at - outcome.labelled_rows)) if len(outcome.revealed_at) else np.nan
+
+
+def seconds(outcome: Outcome) -> float:
+    return outcome.seconds
+
+
+def model_bytes(outcome: Outcome) -> float:
+    return np.nan if outcome.model_bytes is None else outcome.model_bytes
+
 
 DEFAULT_METRIC = "prequential_accuracy"
 
@@ -50,7 +76,7 @@ _BUILT_IN = (
     _faded("precision", "precision", classification.precision, of_positive=True),
     _faded("recall", "recall", classification.recall, of_positive=True),
     _faded("kappa", "kappa", classification.kappa),
-    _resource("seconds", "CPU seconds", overall=resources.seconds, unit="s"),
+    _resource("seconds", "CPU seconds", overall=seconds, unit="s"),
     Metric(
         "accuracy_with_first_batch",
         "mean accuracy over full batches, the first included",
@@ -72,17 +98,13 @@ _BUILT_IN = (
     _resource(
         "labels_used",
         "labels used",
-        overall=resources.labels_used,
-        over_time=resources.labels_so_far,
+        overall=labels_used,
+        over_time=labels_so_far,
         curve_note="each point counts the labels so far",
         unit="labels",
     ),
-    _resource(
-        "median_delay", "median label delay", overall=resources.median_delay, unit="rows", undefined="no label arrived"
-    ),
-    _resource(
-        "model_bytes", "model size", overall=resources.model_bytes, unit="bytes", undefined="its size was not measured"
-    ),
+    _resource("median_delay", "median label delay", overall=median_delay, unit="rows", undefined="no label arrived"),
+    _resource("model_bytes", "model size", overall=model_bytes, unit="bytes", undefined="its size was not measured"),
     _plain("plain_precision", "precision", classification.plain_precision, undefined="the method flagged no row"),
     _plain("plain_recall", "recall", classification.recall),
     _plain("plain_f_score", "F-score", classification.f_score),

@@ -23,7 +23,44 @@ from driftstudy.model.steps import LiveRun
 from driftstudy.model.storage import OtherPython
 from driftstudy.streams import preprocessing, target_encoding
 from driftstudy.streams.clock import Timing
-from driftstudy.streams.io.released import schema_from_released
+from driftstudy.streams.io.columns import Dialect
+from driftstudy.streams.io.schema import Feature, FittedSchema
+from driftstudy.streams.io.values import Levels
+
+# The schema of a model that was saved in format 1, which pickled the reader of that time.
+
+
+def schema_from_released(reader: Any) -> FittedSchema:
+    """`reader` and the objects in it are stand-ins that hold the pickled attributes. Labels stay text."""
+    coding, features = reader._coding, []
+    for (name, known), place in zip(reader._features.items(), coding._places, strict=True):
+        if known is None:
+            features.append(Feature(name))
+            continue
+        if place.width:
+            indicators = coding.names[place.start : place.start + place.levels]
+            names = [indicator.removeprefix(f"{name}=") for indicator in indicators]
+        else:  # Of a large category's levels, only what their spellings mean was kept.
+            names = [detail or str(meaning) for meaning, detail in sorted(known.numbering, key=known.numbering.get)]
+        features.append(Feature(name, place.width, _levels(names, known)))
+    return FittedSchema(
+        features,
+        _levels(reader._class_names, reader._classes),
+        reader._target,
+        time=reader._time,
+        arrival=reader._arrival,
+        index=reader._index,
+        dated=reader._dated,
+        time_formats=dict(reader._time_formats),
+        dialect=Dialect(reader._decimal),
+        missing=reader._missing,
+        layout=dict(reader._layout),
+    )
+
+
+def _levels(names: list[str], known: Any) -> Levels:
+    return Levels(tuple(names), known.categories.numeric, known.categories.exact)
+
 
 _PREPARATION = ("Preparation", "Imputation", "NoScaling", "StandardScaling", "RobustScaling", "_Column")
 _SAME_ATTRIBUTES = {
@@ -51,7 +88,7 @@ def upgraded(data: bytes) -> tuple[dict[str, Any], Any]:
         decider=Decider("own", n_classes, history.positive),
         pending=_pending(old),
         samples=Samples.from_released(history, old._samples.latest),
-        journal=Journal.empty(n_classes),
+        journal=Journal.empty(),
         dated=history.dated,
         arrivals_given=schema.arrival is not None,
         rows=clock.rows,

@@ -76,7 +76,7 @@ def unpickle_learner(pickled: Pickled, same_python: bool) -> Any:
         return _Unpickler(pickled, same_python).load()
 
 
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+class _Pickler(cloudpickle.Pickler):
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
         self.modules: set[str] = set()

@@ -73,7 +73,8 @@ class Register:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        return cls(**state | {"seen": Records(**state["seen"])})
+        others = {name: value for name, value in state.items() if name != "seen"}
+        return cls(seen=Records(**state["seen"]), **others)
 
     def add(self, marks: Marks, rows: Array, times: Array, y: Array) -> Array:
         """Returns the rows' entries."""

@@ -122,7 +122,7 @@ class Journal:
         self._latest = Latest(self.SIZE, arrays)
 
     @classmethod
-    def empty(cls, n_classes: int) -> Self:
+    def empty(cls) -> Self:
         return cls({})
 
     @classmethod

@@ -195,7 +195,7 @@ def _replayed(
     except Declined as reason:
         raise UserError(f"The method {spec.name!r} cannot learn from this history: {reason}") from reason
 
-    journal, scored = Journal.empty(len(stream.classes)), np.arange(schedule.initial_rows, last)
+    journal, scored = Journal.empty(), np.arange(schedule.initial_rows, last)
     if len(scored):
         recorded = (_part(values, scored) for values in (run.probabilities, stream.times, stream.costs))
         journal.add(scored, decisions[scored], *recorded)

@@ -110,7 +110,8 @@ class Comparison:
         """
         if method not in self._leads:
             order = list(self.means)
-            rivals, found = order[order.index(method) + 1 :], {}
+            rivals = order[order.index(method) + 1 :]
+            found: dict[str, Difference] = {}
             while rivals:
                 found |= self.evidence.test(method, rivals)
                 left = [rival for rival in rivals if found[rival].test and not found[rival].outcome]

@@ -107,7 +107,7 @@ def sign_flip_test(
         ends[np.abs(ends) <= 100 * ROUNDING * np.abs(known).max()] = 0.0
     place = math.ceil(alpha * len(flipped)) - 1
     low, high = np.partition(lows, place)[place], np.partition(highs, -1 - place)[-1 - place]
-    return _tested(counted, low, high, np.mean((lows <= 0) & (highs >= 0)), SIGN_FLIP, lower_is_better)
+    return _tested(counted, low, high, float(np.mean((lows <= 0) & (highs >= 0))), SIGN_FLIP, lower_is_better)
 
 
 class AcrossStreams:

@@ -100,7 +100,8 @@ def _bad_losses(results: Results) -> list[str]:
     wide = [found for found in comparisons(results) if found.leads and found.streams > 1 and not found.each_stream]
     if not wide:
         return []
-    leader, losses = Counter(found.leader for found in wide).most_common(1)[0][0], {}
+    leader = Counter(found.leader for found in wide).most_common(1)[0][0]
+    losses: dict[str, tuple[float, str]] = {}
     for answer in (Answer(results, found) for found in wide if found.leader == leader):
         for stream, scores in answer.runs.pivot_table(metric.name, "stream", "method").dropna(subset=leader).iterrows():
             rival = scores.idxmax() if metric.higher_is_better else scores.idxmin()

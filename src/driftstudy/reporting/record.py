@@ -10,14 +10,72 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from pydantic import BaseModel, Field
 
+from driftstudy.base.arrays import Array
 from driftstudy.base.files import atomic, write_text
+from driftstudy.metrics.balance import is_imbalanced
 from driftstudy.metrics.base import CURVE_PREFIX
 from driftstudy.metrics.registry import METRICS, TEXT_COLUMNS
 from driftstudy.reporting.csv_files import read_csv, write_csv
-from driftstudy.reporting.facts import StreamFacts
 from driftstudy.reporting.layout import ADDED_SINCE_FORMAT_1, write_provenance
 from driftstudy.streams.labelling import LABELLING_COLUMNS
+
+# What a record says of its streams.
+
+
+class OmittedStream(BaseModel):
+    title: str
+    family: str = ""
+    drift: str = ""
+    group: str = ""
+
+
+class StreamFacts(OmittedStream):
+    """A fact that an older record lacks has its default.
+
+    Attributes:
+        too_young: The last rows that are not scored, as the slowest class's labels could not yet have come.
+        period_starts: The first row of each period in periods.csv.
+        constant_scores: By labelling, class and metric, the score of always answering that class.
+    """
+
+    rows: int
+    features: int
+    classes: list[str]
+    positive: str | None = None
+    credit: str = ""
+    note: str = ""
+    concepts: list[Any] = Field(default=[])
+    drifts: list[int] = Field(default=[])
+    batch: int | str | None = None
+    score_from: int = 0
+    class_counts: dict[str, int] = Field(default={})
+    generated: bool = False
+    dated: bool = False
+    dates: list[tuple[int, float]] | None = None
+    too_young: int = 0
+    period_starts: list[int] = Field(default=[])
+    constant_scores: dict[str, dict[str, dict[str, float]]] = Field(default={})
+
+    @property
+    def imbalanced(self) -> bool:
+        return is_imbalanced(self.class_counts.values())
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """Of the classes that occur, the commonest first."""
+        counts = sorted(self.class_counts.items(), key=lambda item: -item[1])
+        return {name: count / sum(self.class_counts.values()) for name, count in counts if count}
+
+    def positions(self, rows: ArrayLike) -> Array:
+        """Where rows lie on an axis. A record keeps the dates of a few hundred, and those between are interpolated."""
+        if not (self.dated and self.dates):
+            return np.asarray(rows)
+        known, seconds = np.array(self.dates).T
+        return (1000 * np.interp(np.asarray(rows, dtype=float), known, seconds)).astype("datetime64[ms]")
+
 
 _RUN_KEYS = ["stream", "labels", "method", "replicate"]
 _CURVE_KEYS = ["stream", "labels", "method", "sweep", "setting", "series"]

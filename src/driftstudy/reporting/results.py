@@ -15,10 +15,9 @@ from driftstudy.metrics.balance import leading_metric
 from driftstudy.metrics.base import Metric
 from driftstudy.metrics.registry import DEFAULT_METRIC, find_metric
 from driftstudy.reporting.csv_files import read_csv
-from driftstudy.reporting.facts import OmittedStream, StreamFacts
 from driftstudy.reporting.layout import read_provenance
 from driftstudy.reporting.published import read_published
-from driftstudy.reporting.record import read_drift, read_scores, read_streams
+from driftstudy.reporting.record import OmittedStream, StreamFacts, read_drift, read_scores, read_streams
 from driftstudy.streams.labelling import Labelling
 from driftstudy.streams.stream import selected_values
 from driftstudy.study.schema.methods import Sweep

@@ -96,7 +96,7 @@ def _sequence(title: str, gradual: bool) -> Entry:
 
 def _osnn(title: str, credit: str, *files: tuple[str, ...]) -> Entry:
     name = title.lower().replace(" ", "-")
-    recipe = {"public": f"papers:{name.replace('-', '_')}", "scaling": "range"}
+    recipe = {"public": name.replace("-", "_"), "scaling": "range"}
     return Entry(name, title, title, "real", credit, recipe, files)
 
 
@@ -106,7 +106,7 @@ def _level_iw(name: str) -> Entry:
         credit, drift = f"Killourhy and Maxion 2009, via {credit}", "real"
     elif name[:2] in ("FG", "MG", "UG"):
         credit = f"Polikar's group, via {credit}"
-    recipe = {"public": "papers:labelled_text", "batch": _DRIFT_INTERVALS[name]}
+    recipe = {"public": "labelled_text", "batch": _DRIFT_INTERVALS[name]}
     return Entry(name, name, name, drift, credit, recipe, ((f"{name}.txt",),))
 
 
@@ -125,12 +125,12 @@ def _insects(variant: str) -> Entry:
     file, rows, drifts = _INSECTS[variant]
     credit = "Souza, dos Reis, Maletzke and Batista 2020"
     title, keys = f"INSECTS {variant}", {"published": [rows, 6], "drifts": drifts}
-    return replace(_real(f"insects-{variant}", title, credit, "tables:zipped_table", file, **keys), family="INSECTS")
+    return replace(_real(f"insects-{variant}", title, credit, "zipped_table", file, **keys), family="INSECTS")
 
 
 def _defects(project: str) -> Entry:
     name, credit = f"defects-{project.lower()}", "Cabral, Minku, Shihab and Mujahid 2019"
-    entry = _real(name, f"Defects {project}", credit, "defects:commits", f"{_PROJECTS[project]}.arff")
+    entry = _real(name, f"Defects {project}", credit, "commits", f"{_PROJECTS[project]}.arff")
     return replace(entry, family="Defects")
 
 
@@ -157,14 +157,14 @@ _ENTRIES = [
     *(_level_iw(name) for name in _DRIFT_INTERVALS),
     *(_insects(variant) for variant in _INSECTS),
     *(_defects(project) for project in _PROJECTS),
-    _real("covertype", "Covertype", "Blackard and Dean 1999", "numeric:covertype", "covtype.csv"),
-    _real("gas", "Gas", "Vergara and others 2012", "numeric:gas", *(f"batch{n}.dat" for n in range(1, 7))),
-    _real("spam", "Spam", "Katakis, Tsoumakas and Vlahavas 2010", "numeric:zipped_arff", "Spam.zip"),
+    _real("covertype", "Covertype", "Blackard and Dean 1999", "covertype", "covtype.csv"),
+    _real("gas", "Gas", "Vergara and others 2012", "gas", *(f"batch{n}.dat" for n in range(1, 7))),
+    _real("spam", "Spam", "Katakis, Tsoumakas and Vlahavas 2010", "zipped_arff", "Spam.zip"),
     _real(
         "ozone",
         "Ozone",
         "Zhang and Fan 2008",
-        "numeric:zipped_arff",
+        "zipped_arff",
         "ozone.zip",
         note="The gaps of this copy were filled with the means of whole columns, which looks ahead.",
     ),
@@ -172,19 +172,17 @@ _ENTRIES = [
         "occupancy",
         "Occupancy",
         "Candanedo and Feldheim 2016",
-        "tables:occupancy",
+        "occupancy",
         "datatest.txt",
         "datatraining.txt",
         "datatest2.txt",
     ),
-    _real(
-        "bank-marketing", "Bank Marketing", "Moro, Cortez and Rita 2014", "tables:bank_marketing", "bank-additional.zip"
-    ),
+    _real("bank-marketing", "Bank Marketing", "Moro, Cortez and Rita 2014", "bank_marketing", "bank-additional.zip"),
     _real(
         "airlines",
         "Airlines",
         "Data Expo 2009; Ikonomovska",
-        "tables:zipped_table",
+        "zipped_table",
         "Airlines.zip",
         published=[539_383, 2],
         one_hot_limit=_FEWER_THAN_AIRPORTS,
@@ -193,16 +191,16 @@ _ENTRIES = [
         "airlines-2007",
         "Airlines 2007",
         "Data Expo 2009",
-        "tables:airlines_2007",
+        "airlines_2007",
         "airlines.arff",
         one_hot_limit=_FEWER_THAN_AIRPORTS,
     ),
-    _real("elec-full", "Elec full", "Harries 1999", "numeric:elec", "elecNorm.arff"),
+    _real("elec-full", "Elec full", "Harries 1999", "elec_full", "elecNorm.arff"),
     _real(
         "outdoor-full",
         "Outdoor full",
         "Losing, Hammer and Wersing 2015",
-        "numeric:outdoor",
+        "outdoor_full",
         "outdoorStream.data",
         "outdoorStream.labels",
     ),
@@ -210,7 +208,7 @@ _ENTRIES = [
         "rialto-full",
         "Rialto full",
         "Losing, Hammer and Wersing 2016",
-        "numeric:zipped_arff",
+        "zipped_arff",
         "Rialto.zip",
         note="The label is the row number modulo 10, so a learner that counts rows needs no features.",
     ),

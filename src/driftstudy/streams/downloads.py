@@ -82,7 +82,7 @@ def offline() -> bool:
 
 @cache
 def public_files() -> dict[str, PublicFile]:
-    entries = tomllib.loads((Path(__file__).parent / "public" / "files.toml").read_text(encoding="utf-8"))
+    entries = tomllib.loads((Path(__file__).parent / "public_files.toml").read_text(encoding="utf-8"))
     return {name: PublicFile(name, **entry) for name, entry in entries.items()}
 
 

@@ -140,7 +140,7 @@ def _validation(generator: str, seed: int, keys: dict[str, Any]) -> Stream:
 
 
 def _public(loader: str, seed: int, keys: dict[str, Any]) -> Stream:
-    from driftstudy.streams.public.loading import public_stream
+    from driftstudy.streams.public import public_stream
 
     return public_stream(loader, **keys)
 

@@ -166,7 +166,7 @@ def _pins(provenance: dict[str, Any]) -> bytes:
             installed[name] = distribution.version
             needed = map(Requirement, distribution.requires or [])
             waiting += [need.name for need in needed if not need.marker or need.marker.evaluate({"extra": ""})]
-    pins = sorted({**installed, **loaded}.items())
+    pins = sorted(({str(name): version for name, version in installed.items()} | dict(loaded)).items())
     return "".join(f"{name}=={version}\n" for name, version in pins if name != "driftstudy").encode()
 
 

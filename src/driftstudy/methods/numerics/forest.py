@@ -1,6 +1,6 @@
 """Forests of randomised trees, which try each feature by given odds: one grown in a batch, and one kept up to date."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -68,7 +68,7 @@ def _grow_resampled(forest: Array, growth: Growth, leaves: Array) -> None:
 
 
 @kernel
-def _grow(growth: Growth, n: int, tree: Array, root: int, used: int, leaves: Array) -> int:
+def _grow(growth: Growth, n: int, tree: Array, root: Any, used: Any, leaves: Array) -> int:
     """Grows the first `n` of `growth.rows` from `root`, into the nodes after those `used`, and notes each row's leaf.
 
     Returns the nodes that are then used.
@@ -87,7 +87,7 @@ def _grow(growth: Growth, n: int, tree: Array, root: int, used: int, leaves: Arr
             for i in range(start, stop):
                 leaves[growth.rows[i]] = index
         turn += 1
-    return used
+    return int(used)
 
 
 @hot_kernel

@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from driftstudy.drift.findings import INPUTS, PERFORMANCE, RULE, SHARES, Diagnosis, costs_of_changes
-from driftstudy.reporting.facts import StreamFacts
 from driftstudy.reporting.figures.style import (
     BLUE,
     PAGE,
@@ -20,6 +19,7 @@ from driftstudy.reporting.figures.style import (
     mark_timeline,
     wrapped,
 )
+from driftstudy.reporting.record import StreamFacts
 from driftstudy.reporting.results import Results
 from driftstudy.reporting.wording import capitalised
 from driftstudy.study.schema.outputs import FigureEntry
@@ -38,7 +38,7 @@ def drift(results: Results, entry: FigureEntry) -> Drawing:
     figure = Figure(figsize=(PAGE, 3.6 if below else 1.4))
     if not below:
         return Drawing(figure, f"Drift in {stream.title}. {_timeline(figure.subplots(), stream, diagnosis)}", "drift")
-    top, bottom = figure.subfigures(2, height_ratios=[1.3, 2.3])
+    top, bottom = figure.subfigures(2, height_ratios=[1.3, 2.3], squeeze=False).flat
     caption = f"Drift in {stream.title}. {_timeline(top.subplots(), stream, diagnosis)}"
     panels = list(bottom.subplots(1, max(below, 3)))
     if stored["map"]:

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from driftstudy.reporting.facts import StreamFacts
+from driftstudy.reporting.record import StreamFacts
 from driftstudy.reporting.results import Results
 
 COLUMN, PAGE = 3.5, 7.2  # Widths in inches.

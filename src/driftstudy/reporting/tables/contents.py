@@ -11,8 +11,8 @@ from driftstudy.reporting.agreement import rank_comments
 from driftstudy.reporting.operating_points import with_operating_points
 from driftstudy.reporting.results import Results
 from driftstudy.reporting.tables import agreement, setup
-from driftstudy.reporting.tables.drift import drift_table
-from driftstudy.reporting.tables.summary import leads_table, summary_table
+from driftstudy.reporting.tables.differences import leads_table, summary_table
+from driftstudy.reporting.tables.setup import drift_table
 from driftstudy.reporting.tables.table import Table, write_table
 from driftstudy.study.schema.outputs import TABLE_KINDS, Column, TableEntry
 

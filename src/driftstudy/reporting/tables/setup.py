@@ -1,14 +1,15 @@
-"""Tables that say what was run: streams, severities, methods and tuning."""
+"""Tables that say what was run: streams and their drift, severities, methods and tuning."""
 
 import json
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
+from driftstudy.drift.findings import HEADER
 from driftstudy.methods.registry import METHODS
 from driftstudy.reporting.agreement import severity_comments
 from driftstudy.reporting.caveats import stream_caveats
-from driftstudy.reporting.facts import StreamFacts
+from driftstudy.reporting.record import StreamFacts
 from driftstudy.reporting.results import Results, in_order
 from driftstudy.reporting.tables.table import Table
 from driftstudy.reporting.wording import directed, listing, number, rule_text, settings_text
@@ -175,3 +176,18 @@ def _law(law: Law) -> str:
     if kind == "exponential":
         return f"exponential with mean {values:g}"
     return f"{'whole numbers' if kind == 'integer' else kind.replace('_', '-')} from {values[0]:g} to {values[1]:g}"
+
+
+# The changes that were found in the streams of real data.
+
+
+def drift_table(results: Results) -> Table:
+    found = results.diagnoses.items()
+    rows = [[results.stream_title(name), *change.cells] for name, diagnosis in found for change in diagnosis.changes]
+    caption = (
+        "Changes found in the whole of each stream, with all its labels; no method was told of them. Size is the "
+        "share of rows that moved, or of a rare class's cases. Severity is the "
+        "estimated share of inputs whose class changed, with its 95% interval."
+    )
+    table = Table(caption, ["Stream", *HEADER], rows, "drift", text_columns=1 + len(HEADER), grouped=True)
+    return table if any(row[2] for row in rows) else table.without("Time")

@@ -108,7 +108,7 @@ def in_time_order(times: Times, files: Array | None = None) -> tuple[Array, Arra
 
 
 def _backward_share(steps: Array) -> float:
-    return float(np.sum(steps < 0) / max(np.sum(np.abs(steps) > 0), 1))
+    return int(np.sum(steps < 0)) / max(int(np.sum(np.abs(steps) > 0)), 1)
 
 
 def _without_repeated_hours(values: Array) -> Array:

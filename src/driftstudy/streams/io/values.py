@@ -187,7 +187,9 @@ class Levels:
     def codes(self, cells: pd.Series) -> tuple[Array, list[str]]:
         """`GAP` for a gap. Unknown names are numbered on from the known ones, and are returned too."""
         positions, spellings = pd.factorize(cells)
-        codes, new, names = [], dict[tuple[Meaning, str], int](), []
+        codes = []
+        new: dict[tuple[Meaning, str], int] = {}
+        names: list[str] = []
         for spelling in map(str, spellings):
             code = self.code(spelling)
             if code is None:

@@ -26,7 +26,7 @@ class Kind:
 TABLE_KINDS = {
     "scores": Kind("tables.scores:scores_table"),
     "means": Kind("tables.scores:means_table"),
-    "ranks": Kind("tables.ranks:ranks_table"),
+    "ranks": Kind("tables.scores:ranks_table"),
     "wilcoxon": Kind("tables.differences:wilcoxon_table", ("methods",)),
     "versus": Kind("tables.differences:versus_table"),
     "sweep": Kind("tables.scores:sweep_table", ("sweeps",)),
@@ -51,7 +51,7 @@ FIGURE_KINDS = {
     "performance": Kind("figures.drift:performance", ("stream",)),
     "differences": Kind("figures.overview:differences"),
     "precision_recall": Kind("operating_points:precision_recall", ("stream",)),
-    "agreement": Kind("figures.agreement:agreement"),
+    "agreement": Kind("figures.overview:agreement"),
 }
 
 

@@ -182,7 +182,8 @@ class _Draft:
             scored = int(np.nanmean(score[stream.y == 1]) > np.nanmean(score[stream.y == 0]))
             if scored != positive and rare_class(counts.tolist()) is None:
                 positive, reason = scored, f"The class for which {scores[0]!r} is high."
-            elif scored != positive and self.reasons.pop("logged", None):
+            elif scored != positive and "logged" in self.reasons:
+                del self.reasons["logged"]
                 del self.keys["logged"]  # Such as a credit score: it is low for the class to find, so it is an input.
         self._assume("positive", stream.classes[positive], reason)
 

@@ -60,7 +60,8 @@ class _Planner:
         return self.plan
 
     def _add(self, kind: type[AnyJob], name: str, **fields: Any) -> AnyJob:
-        return self.plan.add(kind(**{"label": file_label(name), "environment": self.environment} | fields))
+        fields = {"label": file_label(name), "environment": self.environment} | fields
+        return self.plan.add(kind(**fields))
 
     def _add_stage(self, kind: type[Stage], *sources: Stage, **fields: Any) -> Stage:
         return self._add(kind, kind.kind, settings=self.settings, sources=sources, **fields)

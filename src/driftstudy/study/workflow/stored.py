@@ -13,8 +13,8 @@ from driftstudy.base.errors import Declined, UserError, unknown
 from driftstudy.base.files import remove
 from driftstudy.evaluation.decisions import decided
 from driftstudy.evaluation.scoring import scored_rows
+from driftstudy.reporting.csv_files import Predicted
 from driftstudy.reporting.layout import read_provenance
-from driftstudy.reporting.predictions import Predicted
 from driftstudy.streams.storage import load_replicate
 from driftstudy.study.overwrite import refusal_to_overwrite
 from driftstudy.study.reading import read_study

@@ -1,1 +1,0 @@
-"""Public data: pinned files, and the loaders that turn their bytes into streams."""
