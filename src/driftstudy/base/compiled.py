@@ -27,6 +27,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, which lets them vectorise. Infinities and NaN keep their meaning.
 _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+_OPTIONS["no_cfunc_wrapper"] = True  # No kernel is passed as a value, and this saves compiling.
 
 
 def kernel(function: Function) -> Function:
@@ -68,7 +69,7 @@ def _for_python(function: Function, **options: Any) -> Function:
     folder = _kernel_folder(function.__module__)
     before, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
     try:
-        dispatcher: Any = numba.njit(cache=True, **_OPTIONS | {"no_cfunc_wrapper": True} | options)(function)
+        dispatcher: Any = numba.njit(cache=True, **_OPTIONS, **options)(function)
     finally:
         settings.CACHE_DIR = before
     dispatcher.compile = _in_turn(folder / f"{function.__name__}.lock")(dispatcher.compile)
