@@ -10,9 +10,10 @@ from threadpoolctl import threadpool_limits
 from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.drift.changepoints import FEWEST_ROWS, SHORTEST, Movement, search
 from driftstudy.drift.columns import Column, Contrast, class_rates, columns_of, contrast, model_inputs
+from driftstudy.drift.cycles import CYCLES, cycles_of, without_cycle
 from driftstudy.drift.findings import INPUTS, RULE, SHARES, Change, Diagnosis, first_names, time_of
 from driftstudy.drift.severity import FEWEST_LABELS, Periods, Severity
-from driftstudy.drift.signals import CYCLES, cycles_of, distribution, rule_errors, without_cycle
+from driftstudy.drift.signals import distribution, rule_errors
 from driftstudy.streams.stream import Stream
 
 NO_LABELS = "There are no labels, and without them no change of the rule or of the class shares can be seen."
