@@ -36,7 +36,7 @@ def test_the_tutorial_goes_from_a_messy_file_to_ranked_tables(tmp_path):
     for promised in ("2,000 rows", "'Fault', 'fault'", "'Reading' looks like an identifier", "All checks passed"):
         assert promised in printed
     assert re.search(r"\|.*mine.*\|", printed)
-    ranks = pd.read_csv(tmp_path / "results/pumps/ranks.csv").query("by == 'all' and metric == 'prequential_accuracy'")
+    ranks = pd.read_csv(tmp_path / "results/pumps/ranks.csv").query("by == 'all' and metric == 'accuracy'")
     ranks = ranks.set_index("method")["rank"]
     assert ranks["mine"] < ranks["no_change"]
     log = pd.read_csv(tmp_path / "pumps.csv", sep=";", skiprows=2).dropna(how="all")
