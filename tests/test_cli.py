@@ -161,3 +161,28 @@ def test_a_logged_score_is_replayed_and_is_no_feature_for_the_others(cli, tmp_pa
     assert of_frame["average_precision"][0] == incumbent["average_precision"]
     with pytest.raises(driftstudy.UserError, match="does not hold apart from its features"):
         driftstudy.evaluate(driftstudy.read_stream(log, index="order"), {"logged": ("logged", {"column": "score"})})
+
+
+CONFIDENT = """
+import numpy as np
+
+class Confident:
+    def predict(self, X):
+        return np.ones(len(X), int)
+
+    def predict_proba(self, X):
+        doubt = 1e-12 * np.exp(-X[:, 0])
+        return np.column_stack([doubt, 1 - doubt])
+
+    def learn(self, X, y): ...
+"""
+
+
+def test_written_probabilities_keep_a_confident_learners_order(cli, tmp_path):
+    x = np.random.default_rng(0).permutation(np.linspace(0, 1, 100))
+    pd.DataFrame({"x": x, "y": np.where(x > 0.8, "yes", "no")}).to_csv("log.csv", index=False)
+    (tmp_path / "confident.py").write_text(CONFIDENT)
+    command = "evaluate log.csv --read scaling=none --method confident.py:Confident --predictions p.csv --probabilities"
+    assert cli(*command.split()).returncode == 0
+    written = pd.read_csv("p.csv")
+    assert written["p_yes"].argsort().tolist() == x.argsort().tolist()

@@ -119,7 +119,8 @@ def _rows(
 ) -> Iterable[Sequence[Any]]:
     stream = run.stream
     shares: Iterable[Array] = [] if run.probabilities is None else run.probabilities.T
-    by_class = {name: (f"{p:.9g}" for p in column) for name, column in zip(stream.classes, shares, strict=False)}
+    # Unrounded, or the rows of a confident learner would tie near 1.
+    by_class = {name: map(float, column) for name, column in zip(stream.classes, shares, strict=False)}
     further = [run.columns[key] for key in columns]
     by_index = {} if stream.ids is None else {stream.index: stream.ids.tolist()}
     return zip(
