@@ -21,7 +21,7 @@ from driftstudy.ranking.blocks import Blocks
 from driftstudy.ranking.comparison import comparison_of
 from driftstudy.ranking.paired import OneStream
 
-ALPHA, TRIALS = 0.05, 200
+ALPHA, TRIALS = 0.05, 1000
 MEASURED = [METRICS[name] for name in ("accuracy", "average_precision", "plain_f_score")]
 ROWS, REPLICATES = 4000, 3
 SKILL, THRESHOLD = 2.0, 1.8  # In deviations of a method's noise.
