@@ -132,7 +132,6 @@ def test_every_kind_of_default_figure_is_drawn(results):
         "differences",
         "drift",
         "curves",
-        "steps",
         "animation",
         "sweep",
     }

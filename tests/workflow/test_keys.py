@@ -151,3 +151,42 @@ def test_a_labellings_function_lies_beside_the_study_and_an_edit_to_it_reruns(tm
         (tmp_path / "sub/own.py").write_text(code)
         snakemake(tmp_path, "scores", file="sub/study.yaml")
         assert pd.read_csv(tmp_path / "results/s/scores.csv")["labels_used"].tolist() == [used]
+
+
+THRESHOLD = """
+import numpy as np
+
+class Threshold:
+    def __init__(self, above=0.0):
+        self.above = above
+
+    def predict(self, X):
+        return (X[:, 0] > self.above).astype(int)
+
+    def learn(self, X, y): ...
+"""
+
+
+@pytest.mark.parametrize(
+    ("stream", "tuning", "metric", "above"),
+    [
+        ({}, {}, "balanced_accuracy", 0.5),
+        ({"costs": {"miss": 100, "false_alarm": 1}}, {}, "cost", 0.5),
+        ({}, {"metric": "accuracy"}, "accuracy", 2),
+    ],
+)
+def test_tuning_does_not_learn_to_overlook_a_rare_class(tmp_path, monkeypatch, stream, tuning, metric, above):
+    """A quarter of the rows with x = 1 are faults, so never flagging one is the most accurate."""
+    row = np.arange(400)
+    log = pd.DataFrame({"x": (row % 5 == 0) * 1.0, "y": np.where(row % 20 == 0, "worn", "ok")})
+    log.to_csv(tmp_path / "log.csv", index=False)
+    (tmp_path / "threshold.py").write_text(THRESHOLD)
+    write_study(
+        tmp_path,
+        streams=[{"name": "log", "file": "log.csv", "scaling": "none", "score_from": 200, **stream}],
+        methods=[{"name": "t", "method": "threshold.py:Threshold", "tune": {"above": {"choice": [0.5, 2]}}}],
+        tuning={"trials": 10, **tuning},
+    )
+    monkeypatch.chdir(tmp_path)
+    (search,) = pd.read_csv(run_in_process(last="collect") / "tuning.csv").itertuples()
+    assert (search.metric, json.loads(search.chosen)) == (metric, {"above": above})

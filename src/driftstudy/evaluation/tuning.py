@@ -12,6 +12,7 @@ from driftstudy.base.arrays import UNLABELLED, Array
 from driftstudy.base.errors import UserError
 from driftstudy.base.seeds import Seeds, derive_seed
 from driftstudy.evaluation.task import Task, make_task
+from driftstudy.metrics.balance import leading_metric
 from driftstudy.streams.stream import Stream
 
 Space = Mapping[str, Mapping[str, Any]]
@@ -65,6 +66,12 @@ def judged_stream(task: Task, oracle: bool) -> Stream:
     y, told = task.stream.y.copy(), task.schedule.tellings(task.stream.y)
     y[told.rows] = told.labels
     return replace(task.stream, y=y)
+
+
+def fitting_metric(stream: Stream, rows: Array, probabilities: bool) -> str:
+    """The metric that a study of these rows would lead with. Accuracy would favour missing a rare class."""
+    counts = np.bincount(stream.y[rows], minlength=len(stream.classes)).tolist()
+    return leading_metric([(counts, stream.positive)], probabilities, costs=stream.costs is not None)
 
 
 def best_trial(

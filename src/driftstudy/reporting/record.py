@@ -17,9 +17,9 @@ from driftstudy.base.arrays import Array
 from driftstudy.base.files import atomic, write_text
 from driftstudy.metrics.balance import is_imbalanced
 from driftstudy.metrics.base import CURVE_PREFIX
-from driftstudy.metrics.registry import METRICS, TEXT_COLUMNS
+from driftstudy.metrics.registry import DEFAULT_METRIC, METRICS, TEXT_COLUMNS
 from driftstudy.reporting.csv_files import read_csv, write_csv
-from driftstudy.reporting.layout import ADDED_SINCE_FORMAT_1, write_provenance
+from driftstudy.reporting.layout import ADDED_SINCE_FORMAT_1, read_provenance, write_provenance
 from driftstudy.streams.labelling import LABELLING_COLUMNS
 
 # What a record says of its streams.
@@ -108,7 +108,7 @@ def write_record(
     stretches = joined("stretches.parquet", _over_replicates(rows.get("stretches", []), "stretch"))
     _write_parquet(folder / "stretches.parquet", stretches.astype(dict.fromkeys(stretches.select_dtypes(float), "f4")))
     tuning = [row | {"chosen": json.dumps(row["chosen"], sort_keys=True)} for row in rows["tuning"]]
-    searches = pd.DataFrame(tuning, columns=["method", "tuned_on", "labels", "score", "chosen"])
+    searches = pd.DataFrame(tuning, columns=["method", "tuned_on", "labels", "score", "chosen", "metric"])
     write_csv(folder / "tuning.csv", joined("tuning.csv", searches))
     write_csv(
         folder / "severity.csv",
@@ -146,9 +146,17 @@ def archived_rows(
     drawn = pd.read_parquet(archive / "samples.parquet")
     unsampled = {(stream, row) for stream, row, *_ in samples} - set(zip(drawn["stream"], drawn["row"], strict=True))
     kept &= (curves["series"] != "prediction") | ~curves["stream"].isin({stream for stream, _ in unsampled})
-    tuning = read_csv(archive / "tuning.csv")
+    tuning = read_tuning(archive)
     tuned = tuning["method"].isin(methods) & tuning["labels"].isin(labels)
     return tables | {"curves.parquet": curves[kept], "tuning.csv": tuning[tuned]}
+
+
+def read_tuning(folder: Path) -> pd.DataFrame:
+    """An older record names the metric of its searches only in its study."""
+    table = read_csv(folder / "tuning.csv")
+    if "metric" not in table:
+        table["metric"] = read_provenance(folder)["study"]["tuning"].get("metric", DEFAULT_METRIC)
+    return table
 
 
 def read_scores(folder: Path, file: str, own_metrics: Collection[str]) -> pd.DataFrame:

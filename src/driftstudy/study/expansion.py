@@ -148,7 +148,7 @@ def _search(study: Study, stream: StreamSpec, entry: MethodEntry, method: Method
         },
         trials=study.tuning.trials,
         oracle=study.tuning.oracle,
-        objective=metric_specs(study, folder).get(name, MetricSpec(name)),
+        objective=metric_specs(study, folder).get(name, MetricSpec(name)) if name else None,
         fading=study.fading,
         probabilities=entry.decide != "own" or name not in METRICS or METRICS[name].needs_probabilities,
         folder=_labelling_folder(study, folder),

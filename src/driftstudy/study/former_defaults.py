@@ -33,7 +33,9 @@ def with_former_defaults(
     """
     streams = [_former_stream(entry, (facts or {}).get(entry["name"], {})) for entry in study["streams"]]
     methods = [_former_method(entry, format_version) for entry in study["methods"]]
-    return {**study, "streams": streams, "methods": methods}
+    tuning = dict(study.get("tuning", {}))
+    tuning["metric"] = tuning.get("metric") or "prequential_accuracy"
+    return {**study, "streams": streams, "methods": methods, "tuning": tuning}
 
 
 def former_params(method: str, params: Mapping[str, Any], format_version: int) -> dict[str, Any]:

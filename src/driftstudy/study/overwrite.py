@@ -136,4 +136,6 @@ def _computing_keys(study: Study) -> dict[str, Any]:
     keys = study.model_dump(mode="json", include=set(_COMPUTING_KEYS), exclude_none=True)
     for part in ("streams", "methods", "own_metrics"):
         keys[part] = [{key: value for key, value in entry.items() if key not in _ONLY_SHOWN} for entry in keys[part]]
+    if not any(method.tune for method in study.methods):
+        del keys["tuning"]
     return {key: keys.get(key) for key in _COMPUTING_KEYS}

@@ -209,7 +209,7 @@ class Search:
     space: Mapping[str, Mapping[str, Any]]
     trials: int
     oracle: bool
-    objective: MetricSpec
+    objective: MetricSpec | None  # Without one, the metric that fits the rows which tuning reads.
     fading: float
     probabilities: bool
     folder: str = ""

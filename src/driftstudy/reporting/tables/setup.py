@@ -9,7 +9,7 @@ from driftstudy.drift.findings import HEADER
 from driftstudy.methods.registry import METHODS
 from driftstudy.reporting.agreement import severity_comments
 from driftstudy.reporting.caveats import stream_caveats
-from driftstudy.reporting.record import StreamFacts
+from driftstudy.reporting.record import StreamFacts, read_tuning
 from driftstudy.reporting.results import Results, in_order
 from driftstudy.reporting.tables.table import Table
 from driftstudy.reporting.wording import directed, listing, number, rule_text, settings_text
@@ -144,20 +144,23 @@ def _defaults(results: Results, name: str) -> dict[str, Any]:
 
 
 def tuning_table(results: Results) -> Table:
-    search, objective = results.ran.tuning, results.metric(results.ran.tuning.metric)
+    search, searches = results.ran.tuning, read_tuning(results.folder)
+    objectives = [directed(results.metric(name)) for name in searches["metric"].unique()]
     rows = [
         [
             results.method_title(row.method),
             results.stream_title(row.tuned_on),
             results.labels_title(row.labels),
             settings_text(json.loads(row.chosen)) or "declined",
-            number(row.score, objective),
+            results.metric(row.metric).title,
+            number(row.score, results.metric(row.metric)),
         ]
-        for row in results.read("tuning").sort_values("method", kind="stable").itertuples()
+        for row in searches.sort_values("method", kind="stable").itertuples()
     ]
     labels = "all labels, hidden ones too (an oracle)" if search.oracle else "revealed labels only"
     caption = (
-        f"The settings chosen by {search.trials} trials of random search, scored by {directed(objective)} on {labels}. "
+        f"The settings chosen by {search.trials} trials of random search, scored by {' or '.join(objectives)} "
+        f"on {labels}. "
         "Generated streams are tuned on a separate validation stream, and others on their rows before scoring starts."
     )
     notes = [
@@ -165,8 +168,8 @@ def tuning_table(results: Results) -> Table:
         for method in results.ran.methods
         if method.tune and method.tune_params
     ]
-    header = ["Method", "Tuned on", "Labels", "Chosen", "Score"]
-    return Table(caption, header, rows, "tuning", notes, text_columns=4, grouped=True)
+    header = ["Method", "Tuned on", "Labels", "Chosen", "Metric", "Score"]
+    return Table(caption, header, rows, "tuning", notes, text_columns=5, grouped=True)
 
 
 def _law(law: Law) -> str:

@@ -5,7 +5,6 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, JsonValue, TypeAdapter, ValidationInfo, field_validator, model_validator
 
 from driftstudy.base.validation import Count, Keys, Name, Names, listed
-from driftstudy.metrics.registry import DEFAULT_METRIC
 from driftstudy.study.schema.common import Batch, Decide, Labels
 
 Params = dict[str, JsonValue]
@@ -40,7 +39,7 @@ class Law(Keys):
 class Tuning(Keys):
     trials: Count = 30
     oracle: bool = False
-    metric: Name = DEFAULT_METRIC
+    metric: Name | None = None
 
 
 class StreamOverride(Keys):

@@ -88,7 +88,8 @@ class Study(Keys):
         if self.delays != [0] and any("+delay" in spec for spec in self.labels):
             raise ValueError("give delays in `delays` or in the labellings, not in both")
         require_unique("labelling", self.labellings())
-        self._metric(self.tuning.metric)
+        if self.tuning.metric:
+            self._metric(self.tuning.metric)
         self.named_metrics()
         for what, name in self._references():
             if name not in known[what]:
@@ -134,7 +135,7 @@ class Study(Keys):
         """Those that the study itself asks to rank, show, judge or tune by."""
         parts: list[Output | Claim] = [*(self.tables or []), *(self.figures or []), *self.claims]
         names = [*self.ranking.metrics, *(part.metric for part in parts if part.metric)]
-        if any(method.tune for method in self.methods):
+        if self.tuning.metric and any(method.tune for method in self.methods):
             names.append(self.tuning.metric)
         return [self._metric(name) for name in dict.fromkeys(names)]
 

@@ -26,7 +26,7 @@ from driftstudy.base.seeds import Seeds
 from driftstudy.evaluation.run import RUN_FORMAT, Run, save_run
 from driftstudy.streams.storage import load_replicate, save_replicates
 from driftstudy.streams.stream import Stream
-from driftstudy.study.specs import RunSpec, all_metrics, load_metric
+from driftstudy.study.specs import MetricSpec, RunSpec, all_metrics, load_metric
 from driftstudy.study.workflow import plan as kinds
 from driftstudy.study.workflow.fingerprint import (
     OURS,
@@ -124,7 +124,7 @@ def drift_job(job: kinds.DriftJob, context: Context) -> None:
 
 def tune_job(job: kinds.TuneJob, context: Context) -> None:
     """Searches once for each labelling. The trials are stored runs like any other."""
-    from driftstudy.evaluation.tuning import best_trial, draw_setting, judged_rows, judged_stream
+    from driftstudy.evaluation.tuning import best_trial, draw_setting, fitting_metric, judged_rows, judged_stream
     from driftstudy.study.execution import prepare
 
     search, stream = job.search, load_replicate(context.path(job.stream), 0)
@@ -142,10 +142,12 @@ def tune_job(job: kinds.TuneJob, context: Context) -> None:
         # Only now, so that no trial rests on the metrics' code.
         from driftstudy.evaluation.scoring import score_rows
 
-        metric, rows = load_metric(search.objective), []
+        rows = []
         for labels, task in tasks.items():
-            judged, runs = judged_rows(task, search.oracle), map(store.load, entries[labels])
+            judged, runs = judged_rows(task, search.oracle), [store.load(entry) for entry in entries[labels]]
             known = judged_stream(task, search.oracle)
+            probabilities = all(run.declined or run.probabilities is not None for run in runs)
+            metric = load_metric(search.objective or MetricSpec(fitting_metric(known, judged, probabilities)))
             trials = [
                 (setting, score_rows(run, known, judged, metric, search.fading, search.method.decide))
                 for setting, run in zip(settings[labels], runs, strict=True)
@@ -154,7 +156,7 @@ def tune_job(job: kinds.TuneJob, context: Context) -> None:
             where = f"{search.method.name} on {stream.name!r} under {labels} by {metric.name}"
             chosen, score = best_trial(trials, metric.higher_is_better, where)
             identity = {"method": search.method.name, "tuned_on": stream.name, "labels": labels}
-            rows.append(identity | {"score": score, "chosen": chosen})
+            rows.append(identity | {"score": score, "chosen": chosen, "metric": metric.name})
         store.pack()
     save_facts(context.output, {"entries": [entry for names in entries.values() for entry in names], "tuning": rows})
 
