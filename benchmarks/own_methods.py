@@ -6,6 +6,7 @@ import pandas as pd
 
 ARCHIVES = Path(__file__).parents[1] / "results" / "archive"
 FOREST = "renewal_forest"
+OWN = ["relay", FOREST, "mixture_tracker"]
 
 
 def scores(study):
@@ -25,19 +26,29 @@ def with_mean(table):
     return pd.concat([table, table.mean().to_frame("Mean").T])
 
 
-def frontier():
+def field(group="real"):
+    """Each method's mean accuracy under each labelling."""
     rows = scores("frontier")
-    cells = rows.groupby(["group", "stream", "labels", "method"], sort=False, as_index=False)["accuracy"].mean()
-    real = cells[cells["group"] != "generated"]
-    show("The real streams", means(real, "labels", index="method"))
-    show("The generated streams", means(cells[cells["group"] == "generated"], "labels", index="method"))
-    show("5% of labels", means(cells[cells["labels"] == "uniform:0.05"], "method"))
-    own = means(cells, "method", index=["group", "stream", "labels"])
-    lead = (own["relay"] - own[FOREST]).dropna().unstack()
-    show("Relay's lead over the renewal forest", lead)
-    show("The same, by group", lead.groupby("group").mean())
-    relay = own["relay"].unstack()
-    show("What choosing its labels gains relay", (relay["active:0.05"] - relay["uniform:0.05"]).groupby("group").mean())
+    return means(rows[rows["group"] == group], "labels", index="method")
+
+
+def leads():
+    """Relay against the outside peer with the best mean under each labelling, on the real streams."""
+    rows, peers = scores("frontier").query("group == 'real'"), field().drop(OWN)
+    found = {}
+    for labels, peer in peers.dropna(axis="columns", how="all").idxmax().items():
+        both = means(rows[rows["labels"] == labels], "method")
+        lead = both["relay"] - both[peer]
+        found[labels] = {"peer": peer, "mean": lead.mean(), "median": lead.median(), "wins": (lead > 0).sum()}
+    return pd.DataFrame.from_dict(found, orient="index")
+
+
+def frontier():
+    for group in ("real", "clockwork", "generated"):
+        show(f"The {group} streams", field(group))
+    show("Relay's lead over the best peer", leads())
+    for labels, rows in scores("frontier").groupby("labels", sort=False):
+        show(labels, means(rows, "method"))
 
 
 def relay():

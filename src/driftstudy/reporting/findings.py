@@ -188,7 +188,7 @@ def _scope(results: Results) -> list[str]:
     sentences += [f"{listing(names)}: {reason}" for reason, names in untested.items()]
     if any(one.each_stream for one in found):
         fewest = fewest_streams(results.study.ranking.alpha)
-        sentences.append(f"Fewer than {fewest} streams are too few to speak of others, so each is judged on its own.")
+        sentences.append(f"A setting needs {fewest} streams to speak of others. With fewer, each is judged on its own.")
     omitted = [
         *map(results.method_title, results.provenance.get("omitted_methods", {})),
         *(facts.title for facts in results.omitted_streams.values()),
