@@ -321,7 +321,17 @@ published:
     - {title: DDD (article's range) in Table VIII, methods: ddd-article, tables: VIII, limit: 1.2}
     - {title: DP untuned in Table VII, methods: dp-untuned, tables: VII, limit: 1.2}
     - {title: DP untuned in Table VIII, methods: dp-untuned, tables: VIII, limit: 1.2}
-  reasons: []
+  reasons:
+    - methods: oaue
+      reason: >-
+        Our search picks windows of 1 to 86 labels, with which OAUE recovers far sooner than the published one. At its
+        default window it meets the limit, so the published figures resemble untuned ones.
+    - methods: [rcd, dp]
+      reason: The published figures resemble these methods at their defaults, which meet the limits.
+    - methods: ddd
+      reason: It meets the limit at its defaults, and also when tuned over the main article's narrower range.
+    - methods: [ozabag, ozabag-untuned]
+      reason: No cause is known. HTNB, which has nothing to tune, is nearly as far off on the same single runs.
 
 claims:
   - &first
