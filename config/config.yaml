@@ -33,9 +33,11 @@ labels: ["uniform:0.1", "uniform:0.1+delay:300", "initial:300"]
 
 methods:
   - relay
-  - {name: osnn, params: {centres: 30, window: 300, update_every: 5}}
+  - {name: osnn, params: {centres: 30, window: 300, update_every: 5, keep_trace: true}}
   - level_iw
   - no_change  # A floor.
+
+ranking: {metrics: [accuracy]}
 
 # Without this list there would be several figures for every stream and labelling.
 figures:

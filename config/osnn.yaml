@@ -8,6 +8,8 @@ notes:
     of its variant update at every 20th row; the variant's other readings are tuned exactly, which may favour them.
   - >-
     We could not consult the authors' code, so any of our readings, which an appendix lists, may cause a difference.
+    Under nonuniform labels our supervised variant is stronger than the published one, however we read it. That, and not
+    a weaker OSNN, is why the third claim is not reproduced.
 seed: 1
 replicates: 1  # As in the paper. Every method meets the same rows and labels.
 

@@ -50,7 +50,7 @@ def test_summer_is_not_january():
 @pytest.mark.parametrize("history", [3000, 60_000])
 def test_correlated_rows_and_a_daily_cycle_are_no_change(history):
     alarms = 0
-    for seed in range(10):
+    for seed in range(40):
         X = signal.lfilter([1], [1, -0.9], np.random.default_rng(seed).normal(size=(history + 2000, 3)), axis=0)
         rows = pd.DataFrame(X, columns=list("abc")).assign(hour=np.arange(len(X)) // 10 % 24)
         alarms += bool(trained(rows[:history]).drift(rows[history:]).changes)

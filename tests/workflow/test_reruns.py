@@ -143,7 +143,7 @@ def test_an_edit_to_a_kernel_in_another_file_is_never_hidden_by_the_cache(folder
         "@compiled\ndef cached():\n    return answer()\n"
         "class Outer:\n    def predict(self, X):\n        return [cached()]\n    def learn(self, X, y): ...\n"
     )
-    write_study(folder, **STUDY | {"streams": STUDY["streams"][1:], "methods": ["driftstudy.methods.outer:Outer"]})
+    write_study(folder, streams=STUDY["streams"][1:], labels="uniform:0.5", methods=["driftstudy.methods.outer:Outer"])
     accuracies = []
     for answer in (1, 0):
         edit(methods / "inner.py", "return 1", f"return {answer}")

@@ -135,16 +135,26 @@ def _statistics(signals: Array, cut: int, windows: list[int], thinning: float) -
         # A level that the history hardly had varies as its share of the window suggests.
         independent = np.maximum(pooled, rows.var(axis=0)) / window + pooled / cut
         noise = _mean_variance(history, window, thinning, latest) + np.maximum(own_noise, history.var(axis=0) / cut)
+        noise = noise * _skew_allowance(signals, history.mean(axis=0), rows.mean(axis=0))
         gaps = np.abs(rows.mean(axis=0) - history.mean(axis=0)) - _STRAY_ROWS / min(cut, window)
         statistics.append(gaps / np.sqrt(np.maximum(noise, independent) + 1e-12))
     return np.array(statistics)
 
 
+def _skew_allowance(signals: Array, usual: Array, now: Array) -> Array:
+    """Rare events come in bursts, so a window's share of them has a long tail. Its variance is taken half way there."""
+    is_share, between = ((signals == 0) | (signals == 1)).all(axis=0), (usual + now) / 2
+    widening = between * (1 - between) / np.maximum(usual * (1 - usual), 1e-12)
+    return np.where(is_share & (usual > 0) & (usual < 1), np.maximum(widening, 1), 1)
+
+
 def _mean_variance(history: Array, window: float, thinning: float, latest: Array) -> Array:
     """Of the mean of so many consecutive rows, if they were like the history."""
     stretch = _stretch(round(window), len(history), thinning)
-    means = history[: len(history) // stretch * stretch].reshape(-1, stretch, history.shape[1]).mean(axis=1)
-    variance: Array = means.var(axis=0, ddof=1)
+    sums = np.cumsum(np.vstack([np.zeros(history.shape[1]), history]), axis=0)
+    sliding = (sums[stretch:] - sums[:-stretch]) / stretch  # Stretches laid end to end could lock on to a cycle.
+    means = sliding[::stretch]
+    variance: Array = sliding.var(axis=0) * len(means) / (len(means) - 1)
     stretches = window / thinning / stretch
     if stretches > 1:
         widening = inflation(len(means) * means.var(axis=0), np.sum(np.diff(means, axis=0) ** 2, axis=0))

@@ -16,10 +16,23 @@ from driftstudy.reporting.wording import directed, listing, number, p_text, supp
 from driftstudy.study.schema.outputs import Claim, Selection
 
 HOLDS, CONTRADICTED, INCONCLUSIVE = "holds", "contradicted", "inconclusive"
+DEPENDS, NEVER_HOLDS = "depends on the reading", "holds under no reading"
 BY_OUTCOME = {1: HOLDS, 0: INCONCLUSIVE, -1: CONTRADICTED}
 AFTER_DRIFT = 400  # Rows after a drift in which a trace should peak.
 SMALLEST_PEAK = 0.05  # Relative to the trace's level elsewhere.
 Verdict = tuple[str, str]
+
+
+def overall_verdict(verdicts: Iterable[str]) -> str:
+    """Of a claim, from those of its readings.
+
+    >>> overall_verdict([HOLDS, INCONCLUSIVE]), overall_verdict([CONTRADICTED, INCONCLUSIVE]), overall_verdict([HOLDS])
+    ('depends on the reading', 'holds under no reading', 'holds')
+    """
+    different = set(verdicts)
+    if len(different) == 1:
+        return different.pop()
+    return DEPENDS if HOLDS in different else NEVER_HOLDS
 
 
 def judge_claims(results: Results) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from driftstudy.ranking.blocks import count_of
 from driftstudy.ranking.paired import PERIODS, OneStream, fewest_streams
 from driftstudy.reporting.answers import Answer, by_setting, headline
 from driftstudy.reporting.caveats import empty_cells, positive_classes
+from driftstudy.reporting.claims import overall_verdict
 from driftstudy.reporting.comparisons import comparisons, contenders, place, settings
 from driftstudy.reporting.results import Results
 from driftstudy.reporting.tables.table import table_id
@@ -169,8 +170,8 @@ def _scope(results: Results) -> list[str]:
     metric, runs, sentences = results.leading_metric, results.select(ranked_only=True), []
     rare = [facts for facts in results.streams.values() if facts.imbalanced]
     if rare and not results.study.ranking.metrics and metric.name in ("average_precision", "balanced_accuracy"):
-        shares = listing((f"{max(facts.shares.values()):.1%} on {facts.title}" for facts in rare), most=_MOST_LOSSES)
-        sentences.append(f"Accuracy would overlook the rare class: always answering the commonest scores {shares}.")
+        shares = listing((f"{min(facts.shares.values()):.1%} of {facts.title}" for facts in rare), most=_MOST_LOSSES)
+        sentences.append(f"Accuracy would overlook the rare class, which is {shares}.")
     if metric.of_positive and len(results.streams) == 1:
         sentences += positive_classes(results, list(results.streams))
     if any(method.decide != "own" for method in results.ran.methods):
@@ -216,5 +217,5 @@ def _claims(results: Results) -> list[str]:
     if not results.study.claims:
         return []
     verdicts = results.read("verdicts").groupby("claim", sort=False)["verdict"]
-    counts = Counter(own.iloc[0] if own.nunique() == 1 else "depends on the reading" for _, own in verdicts)
+    counts = Counter(overall_verdict(own) for _, own in verdicts)
     return [f"Verdicts on the study's claims: {listing(f'{verdict} ({n})' for verdict, n in counts.most_common())}."]

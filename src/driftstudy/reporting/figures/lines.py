@@ -48,11 +48,8 @@ def curves(results: Results, entry: FigureEntry) -> Drawing:
         colour = styles[method]["color"]
         axes.fill_between(stream.positions(band["x"]), low, high, color=colour, alpha=BAND_OPACITY, linewidth=0)
     points = f"fading factor {results.ran.fading:g}" if metric.faded else metric.curve_note
-    shading = ", with one standard deviation either side shaded" if len(bands) else ""
-    caption = (
-        f"{capitalised(directed(metric))} on {stream.title} ({results.labels_title(labels)}), averaged over replicates"
-        f"{shading}; {points}."
-    )
+    shading = ", averaged over replicates, with one standard deviation either side shaded" if len(bands) else ""
+    caption = f"{capitalised(directed(metric))} on {stream.title} ({results.labels_title(labels)}){shading}; {points}."
     notes = metric_caveats(results, results.select(entry.narrowed(labels=[labels])), metric)
     found = mark_found(results, str(entry.stream), axes)
     caption += mark_timeline(stream, axes) + found
@@ -78,13 +75,14 @@ def sweep(results: Results, entry: FigureEntry) -> Drawing:
     metric, title, sweeps = results.metric(entry.metric), results.stream_title(str(entry.stream)), entry.sweeps or []
     figure, panels = _panels(len(sweeps), width=COLUMN)
     handles: dict[str, Any] = {}
-    notes = sweep_notes(results, sweeps)
+    notes, replicated = sweep_notes(results, sweeps), False
     for axes, name in zip(panels, sweeps, strict=True):
         runs, swept = results.select_sweep(name, entry), results.sweep(name)
         notes += metric_caveats(results, runs, metric)
         rows = runs.dropna(subset=metric.name)
         if rows.empty:
             raise NothingToDrawError(f"the sweep {name} has no {metric.title} on {title}")
+        replicated = replicated or rows["replicate"].nunique() > 1
         for labels, block in rows.groupby("labels", sort=False):
             scores = block.groupby("setting", sort=False)[metric.name].agg(["mean", "min", "max"])
             label = f"{results.method_title(swept.method)}, {results.labels_title(labels)}"
@@ -95,7 +93,8 @@ def sweep(results: Results, entry: FigureEntry) -> Drawing:
         axes.set_xlabel(swept.parameter)
     panels[0].set_ylabel(wrapped(f"{heading(metric)} on {title}", HEIGHT - 0.4))
     add_legend(figure, list(handles.values()), list(handles))
-    caption = f"Sensitivity of {directed(metric)} on {title}: the mean of the replicates, with their range shaded."
+    averaged = ": the mean of the replicates, with their range shaded" if replicated else ""
+    caption = f"Sensitivity of {directed(metric)} on {title}{averaged}."
     return Drawing(figure, caption, "sensitivity", notes)
 
 

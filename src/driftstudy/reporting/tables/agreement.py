@@ -8,13 +8,12 @@ import pandas as pd
 from driftstudy.reporting import agreement
 from driftstudy.reporting.agreement import CHAOTIC, compared_cells, own_cells
 from driftstudy.reporting.caveats import caveats, stream_caveats
-from driftstudy.reporting.claims import claim_caveats
+from driftstudy.reporting.claims import claim_caveats, overall_verdict
 from driftstudy.reporting.results import EVERYTHING, Results
 from driftstudy.reporting.tables.table import Table
 from driftstudy.reporting.wording import NOTHING, capitalised
 from driftstudy.study.schema.outputs import Claim
 
-DEPENDS = "depends on the reading"
 _RULES = {"below": "below {:g}", "range": "range ± {:g}"}
 
 
@@ -46,9 +45,9 @@ def claims_table(results: Results) -> Table:
         by_verdict = defaultdict(list)
         for claim, verdict, _ in readings:
             by_verdict[verdict].append(claim.reading or "as stated")
-        verdict = readings[0].verdict if len(by_verdict) == 1 else DEPENDS
+        verdict = overall_verdict(by_verdict)
         detail = ""
-        if verdict == DEPENDS:
+        if len(by_verdict) > 1:
             detail = " ".join(f"{capitalised(key)}: {'; '.join(names)}." for key, names in by_verdict.items())
         elif len(readings) > 1:
             detail = f"Under each reading: {'; '.join(by_verdict[verdict])}."
