@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from driftstudy.base.seeds import Seeds
 from driftstudy.evaluation.driver import run_learner
@@ -63,9 +64,9 @@ def learners():
         costs = []
         for cell in (cells[0], *cells):
             learner = cell.learner(method.target, {"centres": 30, "window": 100} if name.startswith("osnn") else {})
-            costs.append(
-                (run_learner(learner, cell.X, cell.stream.y, cell.schedule, 2).seconds, len(pickle.dumps(learner)))
-            )
+            with threadpool_limits(1):  # As in a study. Idle threads would count as CPU time.
+                run = run_learner(learner, cell.X, cell.stream.y, cell.schedule, 2)
+            costs.append((run.seconds, len(pickle.dumps(learner))))
         (seconds, size), ratios = costs[1], np.divide(costs[2], costs[1])
         print(f"| {name} | {seconds:.4f} | {ratios[0]:.1f} | {size / 1000:,.0f} | {ratios[1]:.1f} |", flush=True)
 

@@ -10,7 +10,7 @@ from scipy import signal, special
 from support import hide, public_stream
 
 from driftstudy import Stream, diagnose, read_stream
-from driftstudy.study.scoring import responsible_columns, severity_map
+from driftstudy.study.drift_record import responsible_columns, severity_map
 
 pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.base.errors.DataWarning")
 ROWS = 6000

@@ -9,7 +9,7 @@ from sklearn import metrics as peer
 
 from driftstudy import UserError, monitor, read_stream, train
 from driftstudy.drift.findings import Diagnosis, costs_of_changes
-from driftstudy.study.scoring import drift_record
+from driftstudy.study.drift_record import drift_record
 
 pytestmark = pytest.mark.filterwarnings("ignore::driftstudy.base.errors.DataWarning")
 ROWS, PERIOD, CHANGE = 8000, 500, 5000

@@ -117,7 +117,7 @@ def severity_job(job: kinds.SeverityJob, context: Context) -> None:
 
 def drift_job(job: kinds.DriftJob, context: Context) -> None:
     """It looks at the whole stream, so no learner's job reads the result."""
-    from driftstudy.study.scoring import drift_record
+    from driftstudy.study.drift_record import drift_record
 
     save_facts(context.output, drift_record(load_replicate(context.path(job.stream), 0)))
 
