@@ -95,3 +95,45 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def table_after(page, header):
+    """The cells of a page's table, by the first of each row."""
+    text = (ROOT / page).read_text(encoding="utf-8")
+    lines = text[text.index(header) :].split("\n\n")[0].splitlines()[2:]
+    rows = ([cell.strip(" `*") for cell in line.split("|")[1:-1]] for line in lines)
+    return {row[0]: row[1:] for row in rows}
+
+
+@pytest.fixture(scope="module")
+def frontier():
+    scores = pd.read_csv(ROOT / "results/archive/frontier/scores.csv")
+    cells = scores.pivot_table("accuracy", ["labels", "stream"], "method")
+    winners = cells.loc["uniform:0.05"].idxmax(axis=1)
+    real = set(scores.loc[scores["group"] != "generated", "stream"]) - set(winners.index[winners == "clock"])
+    assert len(real) == 14
+    labellings = ["uniform:0.05", "uniform:0.01", "nonuniform:0.05", "uniform:0.05+delay:500", "initial:400"]
+    return [cells.loc[labels].loc[sorted(real)] for labels in labellings]
+
+
+def best_peer(cells):
+    peer = cells.mean().drop(["relay", "renewal_forest", "mixture_tracker"]).idxmax()
+    return peer, cells["relay"] - cells[peer]
+
+
+def test_the_tables_of_the_field_are_the_archives(frontier):
+    means = {method: [f"{cells[method].mean():.1f}".replace("nan", "") for cells in frontier] for method in frontier[0]}
+    assert table_after("docs/choosing.md", "| Method | 5% |") == means
+    columns = [
+        (peer, f"{lead.mean():.1f}", f"{lead.median():.1f}", str((lead > 0).sum()))
+        for peer, lead in map(best_peer, frontier)
+    ]
+    shown = table_after("docs/choosing.md", "| Relay against the best peer |")
+    assert list(zip(*shown.values(), strict=True)) == columns
+
+
+def test_the_readmes_headline_is_the_archives(frontier):
+    cells, readme = frontier[0], " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
+    peer, lead = best_peer(cells)
+    assert f"averages {cells['relay'].mean():.1f}% on fourteen real streams" in readme
+    assert f"{peer}, averages {cells[peer].mean():.1f}%, and relay's median lead is {lead.median():.1f}." in readme
