@@ -28,7 +28,7 @@ verify: $(READY)  ## Rerun a random sample of both papers' archived scores
 bench:  ## Time each learner beside its peers; needs Java. CapyMOA needs an older pandas, so it gets its own environment.
 	$(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/pip install --quiet --editable '.[bench,moa]'
-	set -e; for name in against_moa speed adapters growth reading drift; do .venv-bench/bin/python benchmarks/$$name.py; done
+	set -e; for name in against_moa speed adapters growth drift reading; do .venv-bench/bin/python benchmarks/$$name.py; done
 
 lock: $(READY)  ## After a change to the dependencies; needs uv
 	uv pip compile --quiet pyproject.toml --extra river --extra slurm --extra dev --universal --generate-hashes \
