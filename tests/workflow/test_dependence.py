@@ -3,6 +3,7 @@
 import inspect
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -42,6 +43,7 @@ def write(path, text):
 
 
 def install(folder, version):
+    shutil.rmtree(folder / "site-packages/thirdparty", ignore_errors=True)  # As pip does, with its bytecode.
     for old in folder.glob("site-packages/*.dist-info"):
         old.rename(old.with_name(f"thirdparty-{version}.dist-info"))
     info = folder / f"site-packages/thirdparty-{version}.dist-info"
