@@ -109,8 +109,8 @@ def test_verify_notices_a_changed_learner(name, cli):
 @pytest.mark.parametrize("name", ["second"], indirect=True)
 def test_released_stored_runs_give_the_same_predictions_and_are_not_pruned_away(name, cli):
     assert cli("predictions", "study.yaml", "--out", "today.csv").returncode == 0
-    old, new = (pd.read_csv(file) for file in ("predictions.csv", "today.csv"))
+    old, new = (pd.read_csv(file, dtype=str) for file in ("predictions.csv", "today.csv"))
     shares = new.columns[new.columns.str.startswith("p_")]
-    new[shares] = new[shares].map(lambda p: float(f"{p:.9g}"))  # The release wrote nine digits.
+    new[shares] = new[shares].map(lambda p: f"{float(p):.9g}", na_action="ignore")  # The release wrote nine digits.
     pd.testing.assert_frame_equal(new[old.columns], old, check_exact=True)
     assert "not up to date" in cli("prune", "study.yaml").stderr
