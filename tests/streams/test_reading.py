@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftstudy import UserError, read_stream
-from driftstudy.streams.io import table
+from driftstudy.streams.io import formats, table
 from driftstudy.streams.io.history import read_history
 from driftstudy.streams.io.inspection import describe
 
@@ -88,8 +88,16 @@ def read(tmp_path):
     return read
 
 
+def in_pieces_of_one_line(monkeypatch):
+    monkeypatch.setattr(formats, "_AT_ONCE", 1)
+    monkeypatch.setattr(formats, "_PIECE", 1)
+
+
+@pytest.mark.parametrize("pieces", ["one piece", "many"])
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_reads_the_same(read, form):
+def test_every_form_reads_the_same(read, form, pieces, monkeypatch):
+    if pieces == "many":
+        in_pieces_of_one_line(monkeypatch)
     stream = read(FORMS[form])
     np.testing.assert_array_equal(stream.X, X)
     assert (stream.y.tolist(), [name.lower() for name in stream.classes]) == (Y, ["fault", "ok"])
@@ -257,6 +265,34 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path_factory, f
     else:
         assert len(stream.X) == len(stream.y) >= 2
         assert not np.isinf(stream.X).any()
+
+
+cells = st.sampled_from(["1", "", '5" nail', '"a\nb"', ' "a\n"', '"\n""\nb"', '""', '"a,"', '"a""b"', '"open', "a,b"])
+
+
+@given(rows=st.lists(st.tuples(cells, cells, cells), max_size=12), delimiter=st.sampled_from(",§"))
+def test_cells_and_lines_do_not_depend_on_where_a_large_file_is_cut(tmp_path_factory, rows, delimiter):
+    path = tmp_path_factory.getbasetemp() / "cut.csv"
+    text = "\n".join(["a,b,c", *["1,2,3"] * 30, *map(",".join, rows)])
+    path.write_text(text.replace(",", delimiter), encoding="utf-8")
+
+    def outcome():
+        try:
+            read = formats.read_file(path, delimiter=delimiter, encoding="utf-8", lenient=True)
+        except UserError as error:
+            return str(error)
+        return read.lines.tolist(), read.damaged, [column.tolist() for column in read.columns]
+
+    whole = outcome()
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        in_pieces_of_one_line(monkeypatch)
+        assert outcome() == whole
+
+
+@pytest.mark.parametrize("written", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"])
+def test_a_named_wide_encoding_follows_the_byte_order_mark_if_there_is_one(read, written):
+    mark = "\ufeff" if written.endswith("be") else ""
+    np.testing.assert_array_equal(read((mark + CLEAN).encode(written), encoding=written[:6]).X, X)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])

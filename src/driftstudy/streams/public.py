@@ -48,7 +48,7 @@ def numbers(content: bytes, delimiter: str | None = None) -> Array:
 
 def arff_frame(content: bytes) -> pd.DataFrame:
     """Columns of numbers wherever every value is one, and else of text, whatever the header declares."""
-    table, columns = read_arff(content.replace(b"\r\n", b"\n"), strict=False), []
+    table, columns = read_arff([content.replace(b"\r\n", b"\n")], strict=False), []
     for cells in table.columns:
         values = plain_numbers(pa.array(cells.array))
         columns.append(cells if values is None else pd.Series(values))

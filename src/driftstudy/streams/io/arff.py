@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from driftstudy.base.errors import UserError
-from driftstudy.streams.io.delimited import line_offset, lines_of, tokenise
+from driftstudy.streams.io.delimited import Text, from_line, lines_of, tokenise
 from driftstudy.streams.io.table import Block, RawTable, Record, blocks_of, check_size, text_column
 from driftstudy.streams.io.values import without
 
@@ -41,17 +41,17 @@ def is_arff(sample: Iterable[str]) -> bool:
     return first.lower().startswith(("@relation", "@attribute"))
 
 
-def read_arff(content: bytes, strict: bool = True) -> RawTable:
-    """`content` is UTF-8. If `strict`, a nominal attribute may hold only the values that it declares.
+def read_arff(text: Text, strict: bool = True) -> RawTable:
+    """If `strict`, a nominal attribute may hold only the values that it declares.
 
-    >>> table = read_arff(b"@attribute x real\\n@attribute y {a,b}\\n@data\\n1.5,b\\n{0 2}\\n")
+    >>> table = read_arff([b"@attribute x real\\n@attribute y {a,b}\\n@data\\n1.5,b\\n{0 2}\\n"])
     >>> table.names, table.columns[1].tolist()
     (['x', 'y'], ['b', 'a'])
     """
-    stripped = ((number, line.strip()) for number, line in enumerate(lines_of(content), start=1))
+    stripped = ((number, line.strip()) for number, line in enumerate(lines_of(text), start=1))
     filled = ((number, line) for number, line in stripped if line and not line.startswith("%"))
     attributes, data_line = _read_header(filled)
-    blocks = _plain_rows(content, data_line + 1, len(attributes)) or blocks_of(_read_data(filled, attributes))
+    blocks = _plain_rows(text, data_line + 1, len(attributes)) or blocks_of(_read_data(filled, attributes))
     lines, columns = blocks[0] if blocks else (np.arange(0), [pa.array([], pa.string())] * len(attributes))
     table = RawTable(
         [attribute.name for attribute in attributes],
@@ -87,23 +87,23 @@ def strptime_format(pattern: str) -> str | None:
     return "".join("%H" if part == "%I" and "%p" not in parts else part for part in parts)
 
 
-def _plain_rows(content: bytes, first_line: int, width: int) -> list[Block]:
+def _plain_rows(text: Text, first_line: int, width: int) -> list[Block]:
     """Data that are plain CSV go to its tokeniser, which is ten times as fast. Empty for any others."""
-    start = line_offset(content, first_line)
-    if any(content.find(mark, start) >= 0 for mark in (b"'", b'"', b"%", b"{")):
+    data = from_line(text, first_line)
+    if any(mark in piece for piece in data for mark in (b"'", b'"', b"%", b"{")):
         return []
-    first_row = next((line for line in lines_of(content, start) if line.strip()), "")
+    first_row = next((line for line in lines_of(data) if line.strip()), "")
     count = first_row.count(",") + 1
     if count not in (width, width + 1):  # MOA ends each row with a comma.
         return []
-    (lines, columns), *others = tokenise(content, ",", count, first_line, start)
+    (lines, columns), *others = tokenise(list(data), ",", count, first_line)
     columns = [without(cells, frozenset({"", "?"})) for cells in columns]
     if others or any(cells.null_count < len(cells) for cells in columns[width:]):
         return []
     # An empty line has become a row of gaps.
     empty = np.zeros(len(lines), dtype=bool)
     if columns[0].null_count:
-        ends = np.flatnonzero(np.frombuffer(content, np.uint8, offset=start) == ord("\n"))
+        ends = np.flatnonzero(np.frombuffer(b"".join(data), np.uint8) == ord("\n"))
         empty[: len(ends)] = np.diff(ends, prepend=-1) == 1
     return [(lines[~empty], [cells.filter(~empty) if empty.any() else cells for cells in columns[:width]])]
 

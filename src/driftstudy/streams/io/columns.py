@@ -210,6 +210,7 @@ class ColumnReader:
                 continue
             if columns[index].values is not None:
                 self.table.columns[index] = _USED_UP
+                pa.default_memory_pool().release_unused()  # Arrow would keep that memory for itself.
         if len(mixed) > 1:  # One message for them all, so that they can be put right at once.
             names = json.dumps([error.name for error in mixed], ensure_ascii=False)
             raise UserError(
@@ -219,7 +220,6 @@ class ColumnReader:
             )
         if mixed:
             raise mixed[0]
-        pa.default_memory_pool().release_unused()  # Arrow would keep that memory for itself.
         return columns
 
     def _feature(self, index: int, nominal: bool) -> TypedColumn:

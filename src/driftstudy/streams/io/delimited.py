@@ -4,6 +4,7 @@ import io
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,7 @@ import pyarrow.csv
 
 from driftstudy.base.errors import UserError
 from driftstudy.streams.io.layout import FEWEST_SAMPLE_ROWS, SAMPLE_ROWS, build_table, find_layout
-from driftstudy.streams.io.table import Block, RawTable, Record, check_size
+from driftstudy.streams.io.table import Block, RawTable, Record, check_size, joined
 from driftstudy.streams.io.values import is_number
 
 WHITESPACE = "whitespace"
@@ -25,49 +26,52 @@ _STAND_IN = "\x1f"  # For a delimiter that Arrow cannot take.
 _WORD = re.compile(r'"((?:[^"]|"")*)"|(\S+)')
 _OPEN_QUOTE = "Close the quotation, or double the mark."
 
+# UTF-8 in pieces of whole lines. Each is let go once it is parted, so that a large file is never held twice.
+Text = list[bytes]
+
 
 def read_delimited(
-    content: bytes, delimiter: str | None, header: bool | None, named: Sequence[str], skip: int, words: bool = True
+    text: Text, delimiter: str | None, header: bool | None, named: Sequence[str], skip: int, words: bool = True
 ) -> RawTable:
-    """`content` is UTF-8, and its first lines settle the layout. Unless `words`, spaces never part cells.
+    """Uses up `text`, whose first lines settle the layout. Unless `words`, spaces never part cells.
 
-    >>> read_delimited(b"Pumps\\nflow;state\\n1,5;ok\\n2,5;leak\\n", None, None, (), 0).names
+    >>> read_delimited([b"Pumps\\nflow;state\\n1,5;ok\\n2,5;leak\\n"], None, None, (), 0).names
     ['flow', 'state']
     """
-    sample = first_lines(content, skip)
+    sample = first_lines(text, skip)
     delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter or _find_delimiter(sample, words)
     if delimiter != WHITESPACE and (len(delimiter) != 1 or delimiter in '"\n\r'):
         raise UserError(f"A delimiter is one character, or `{WHITESPACE}`, not {delimiter!r}.")
-    opening = _records(tokenise("".join(sample).encode(), delimiter, 1, skip + 1))
+    opening = _records(tokenise(["".join(sample).encode()], delimiter, 1, skip + 1))
     layout = find_layout(opening, header, named)
     blocks = []
     if layout.start is not None:
         usual_width = Counter(len(cells) for _, cells in opening if any(cells)).most_common(1)[0][0]
-        blocks = tokenise(content, delimiter, usual_width, layout.start, line_offset(content, layout.start))
+        text[:] = from_line(text, layout.start)
+        blocks = tokenise(text, delimiter, usual_width, layout.start)
     table = build_table(layout, blocks)
     table.delimiter = delimiter
     return table
 
 
-def lines_of(content: bytes, start: int = 0) -> Iterator[str]:
-    file = io.BytesIO(content)
-    file.seek(start)
-    return (line.decode(errors="replace") for line in file)
+def lines_of(text: Text) -> Iterator[str]:
+    return (line.decode(errors="replace") for piece in text for line in io.BytesIO(piece))
 
 
-def line_offset(content: bytes, line: int) -> int:
-    """Where a line begins, counting lines from 1."""
-    file = io.BytesIO(content)
-    for _ in range(line - 1):
-        if not file.readline():
-            break
-    return file.tell()
+def from_line(text: Text, line: int) -> Text:
+    """Counting lines from 1."""
+    for index, piece in enumerate(text):
+        file = io.BytesIO(piece)
+        line -= sum(1 for _ in islice(file, line - 1))
+        if line == 1:
+            return [file.read(), *text[index + 1 :]]
+    return []
 
 
-def first_lines(content: bytes, skip: int) -> list[str]:
+def first_lines(text: Text, skip: int) -> list[str]:
     """Enough to tell the layout by, and if possible not ending within a quoted cell."""
     lines, filled, characters, quotes = [], 0, 0, 0
-    for line in lines_of(content, line_offset(content, skip + 1)):
+    for line in islice(lines_of(text), skip, None):
         lines.append(line)
         characters += len(line)
         quotes += line.count('"')
@@ -79,18 +83,37 @@ def first_lines(content: bytes, skip: int) -> list[str]:
     return lines
 
 
-def tokenise(
-    content: bytes, delimiter: str, width: int, first_line: int = 1, start: int = 0, strict: bool = True
-) -> list[Block]:
-    """The rows from byte `start` on: a block of those with `width` cells, then one for each other number of cells.
+def tokenise(text: Text, delimiter: str, width: int, first_line: int = 1, strict: bool = True) -> list[Block]:
+    """The rows of `text`, which is used up: a block of those with `width` cells, then one for each other number.
 
     An empty line counts as `width` empty cells. If `strict`, a quotation that swallows rows is refused.
     """
-    content, start, separator = _for_arrow(content, start, delimiter)
-    line_count = content.count(b"\n", start)
-    if len(content) > start and not content.endswith(b"\n"):
-        line_count += 1
-    check_size(line_count, width)
+    blocks, lines_read = [], 0
+    for rows in _whole_rows(text, delimiter):
+        line_count = rows.count(b"\n") + bool(rows and not rows.endswith(b"\n"))
+        check_size(lines_read + line_count, width)
+        blocks += _part(rows, delimiter, width, first_line + lines_read, line_count, strict)
+        lines_read += line_count
+    return joined(blocks)
+
+
+def _whole_rows(text: Text, delimiter: str) -> Iterator[bytes]:
+    """Takes the pieces out of `text`. One that may end within a quoted cell is joined to the next."""
+    held, may_be_open = [], False
+    while text:
+        held.append(text.pop(0))
+        last = held[-1].rfind(b'"')
+        if last >= 0:  # After any other character, a mark closes a quotation or is plain text.
+            may_be_open = last == 0 or held[-1][last - 1] in b'"\n ' + delimiter.encode()
+        if text and not may_be_open:
+            yield b"".join(held)
+            held.clear()
+    held[:] = [b"".join(held)]
+    yield held.pop()
+
+
+def _part(content: bytes, delimiter: str, width: int, first_line: int, line_count: int, strict: bool) -> list[Block]:
+    content, separator = _for_arrow(content, delimiter)
     misfits = defaultdict(list)
 
     def put_by(row: pyarrow.csv.InvalidRow) -> str:
@@ -98,10 +121,10 @@ def tokenise(
         return "skip"
 
     try:
-        quoted = content.find(b'"', start) >= 0
-        columns = _parse(pa.py_buffer(content).slice(start), separator, width, quoted, put_by)
+        quoted = b'"' in content
+        columns = _parse(content, separator, width, quoted, put_by)
     except pa.ArrowInvalid:
-        lines = enumerate(lines_of(content, start), start=first_line)
+        lines = enumerate(lines_of([content]), start=first_line)
         line = next((number for number, text in lines if text.count('"') % 2), None)
         if line is None:
             raise UserError(f"It has a line of over {_LONGEST_ROW:,} bytes, which is the limit.") from None
@@ -110,7 +133,7 @@ def tokenise(
     for count, rows in misfits.items():
         check_size(len(rows), count)
         text = "".join(f"{row}\n" for _, row in rows).encode()
-        others.append((np.array([number for number, _ in rows]), _parse(pa.py_buffer(text), separator, count, quoted)))
+        others.append((np.array([number for number, _ in rows]), _parse(text, separator, count, quoted)))
     fitting = np.ones(len(columns[0]) + sum(map(len, misfits.values())), dtype=bool)
     for numbers, _ in others:
         fitting[numbers] = False
@@ -127,16 +150,17 @@ def tokenise(
     return [(row_lines[numbers], own) for numbers, own in blocks]
 
 
-def _for_arrow(content: bytes, start: int, delimiter: str) -> tuple[bytes, int, str]:
+def _for_arrow(content: bytes, delimiter: str) -> tuple[bytes, str]:
     """Arrow parts cells at one ASCII character, and sees a quotation only at the very start of a cell."""
     if delimiter == WHITESPACE:
-        return b"".join(map(_with_tabs, lines_of(content, start))), 0, "\t"
+        return b"".join(map(_with_tabs, lines_of([content]))), "\t"
     if not delimiter.isascii():
-        content, start, delimiter = content[start:].replace(delimiter.encode(), _STAND_IN.encode()), 0, _STAND_IN
-    if delimiter != " " and content.find(b'"', start) >= 0 and content.find(b' "', start) >= 0:
+        content, delimiter = content.replace(delimiter.encode(), _STAND_IN.encode()), _STAND_IN
+    # A single byte is found twenty times as fast as a pair.
+    if delimiter != " " and b'"' in content and b" " in content and b' "' in content:
         padded = rb'(?m)(?:^|(?<=%s)) *("[^"]*(?:""[^"]*)*"?)' % re.escape(delimiter.encode())
-        content, start = re.sub(padded, rb"\1", content[start:]), 0
-    return content, start, delimiter
+        content = re.sub(padded, rb"\1", content)
+    return content, delimiter
 
 
 def _with_tabs(line: str) -> bytes:
@@ -147,8 +171,8 @@ def _with_tabs(line: str) -> bytes:
     return ("\t".join(words) + "\n").encode()
 
 
-def _parse(text: pa.Buffer, delimiter: str, width: int, quoted: bool, misfit: object = None) -> list[pa.ChunkedArray]:
-    if not text.size:
+def _parse(text: bytes, delimiter: str, width: int, quoted: bool, misfit: object = None) -> list[pa.ChunkedArray]:
+    if not text:
         return [pa.chunked_array([], pa.string()) for _ in range(width)]
     names = [str(index) for index in range(width)]
     table = pyarrow.csv.read_csv(
@@ -191,7 +215,7 @@ def _find_delimiter(sample: list[str], words: bool) -> str:
     def merit(delimiter: str) -> float:
         if delimiter != WHITESPACE and delimiter.encode() not in text:
             return 0.0
-        blocks = tokenise(text, delimiter, 1, strict=False)
+        blocks = tokenise([text], delimiter, 1, strict=False)
         widths = {line: len(columns) for lines, columns in blocks for line in lines.tolist()}
         records = _records([(lines, columns[:_JUDGED_CELLS]) for lines, columns in blocks])
         rows = {line: [cell for cell in cells if cell and cell.strip(" ")] for line, cells in records}

@@ -1,8 +1,10 @@
 """From a file's bytes to its cells. The format is known by what the file holds, not by its name."""
 
+import codecs
 import gzip
 import io
 import re
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,7 +19,7 @@ import pyarrow as pa
 
 from driftstudy.base.errors import UserError, unknown
 from driftstudy.streams.io.arff import is_arff, read_arff
-from driftstudy.streams.io.delimited import first_lines, lines_of, read_delimited
+from driftstudy.streams.io.delimited import Text, first_lines, lines_of, read_delimited
 from driftstudy.streams.io.files import is_byproduct
 from driftstudy.streams.io.layout import SAMPLE_ROWS, build_table, find_layout
 from driftstudy.streams.io.table import RawTable, Record, as_text, blocks_of, check_bytes, check_size, some
@@ -36,8 +38,10 @@ ENCODINGS = (
     "cp1252",
 )
 _NOT_TEXT = "Save it as CSV, ARFF, Parquet or xlsx, with text in UTF-8, or set `encoding`."
+_NOT_UNICODE = "It is not Unicode, so it was read as {}. If names look wrong, set `encoding`."
 _ZIP, _GZIP, _PARQUET, _OLD_EXCEL = b"PK\x03\x04", b"\x1f\x8b", b"PAR1", b"\xd0\xcf\x11\xe0"
-_BYTES_AT_ONCE = 2**22
+_AT_ONCE = 2**16
+_PIECE = 2**25  # In bytes. The memory of smaller pieces would not go back to the system.
 _NESTED = (list, dict, set, np.ndarray)
 _NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _LIBSVM_ROW = re.compile(rf"(\S+)(?:\s+qid:[0-9]+)?((?:\s+[0-9]{{1,9}}:(?:{_NUMBER}|(?i:nan)))*)", re.ASCII)
@@ -66,22 +70,20 @@ def read_file(
         lenient: Whether a row of the wrong length is left in `damaged`, for the caller to set aside.
     """
     try:
-        content = _unpacked(path)
-        if content.startswith(_PARQUET):
-            return _read_parquet(content)
-        if content.startswith(_OLD_EXCEL):
-            raise UserError("It is an old or password-protected Excel workbook. Save it as xlsx or CSV.")
-        if content.startswith(_ZIP):
-            table = _read_workbook(io.BytesIO(content), sheet, header, named, skip)
-        else:
-            used = encoding or _encoding_of(content)
-            text = _decoded(content, used)
-            del content  # Only two copies of a large file are held at a time.
-            content = text.encode(errors="replace")
-            del text
-            table = _read_text(content, named, header, delimiter, skip, words)
-            if not encoding and not used.lower().startswith(("ascii", "utf")):
-                table.notes.append(f"It is not Unicode, so it was read as {used}. If names look wrong, set `encoding`.")
+        with _unpacked(path) as file:
+            start = file.read(4)
+            file.seek(0)
+            if start == _PARQUET:
+                return _read_parquet(file.read())
+            if start == _OLD_EXCEL:
+                raise UserError("It is an old or password-protected Excel workbook. Save it as xlsx or CSV.")
+            if start == _ZIP:
+                table = _read_workbook(file, sheet, header, named, skip)
+            else:
+                used = encoding or _encoding_of(file.read())
+                table = _read_text(_decoded(file, used), named, header, delimiter, skip, words)
+                if not encoding and not used.lower().startswith(("ascii", "utf")):
+                    table.notes.append(_NOT_UNICODE.format(used))
     except (gzip.BadGzipFile, EOFError, zlib.error, zipfile.BadZipFile, pa.ArrowInvalid) as error:
         raise UserError(f"It is damaged or cut short ({error}). Copy or export it again.") from error
     except OSError as error:
@@ -92,21 +94,22 @@ def read_file(
     return table
 
 
-def _unpacked(path: Path) -> bytes:
+def _unpacked(path: Path) -> IO[bytes]:
     """The content of a plain file, a gzip file, or a zip that holds one table. A workbook stays whole."""
     check_bytes(path.stat().st_size)
-    content = path.read_bytes()
-    if content.startswith(_GZIP):
-        with gzip.open(path) as file:
-            while file.read(_BYTES_AT_ONCE):  # A gzip file does not state its size.
-                check_bytes(file.tell())
-        return gzip.decompress(content)
-    if not content.startswith(_ZIP):
-        return content
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start.startswith(_GZIP):
+        with gzip.open(path) as packed:
+            while packed.read(_AT_ONCE):  # A gzip file does not state its size.
+                check_bytes(packed.tell())
+        return io.BytesIO(gzip.decompress(path.read_bytes()))
+    if start != _ZIP:
+        return path.open("rb", buffering=0)  # To read a buffered file whole can take two copies.
+    with zipfile.ZipFile(path) as archive:
         members = {member.filename: member for member in archive.infolist() if not member.is_dir()}
         if "xl/workbook.xml" in members:
-            return content
+            return path.open("rb")
         if {"content.xml", "[Content_Types].xml"} & set(members):
             raise UserError("It is an office document, but no xlsx workbook. Save it as xlsx or CSV.")
         names = [name for name in members if not is_byproduct(PurePosixPath(name).name)]
@@ -117,42 +120,57 @@ def _unpacked(path: Path) -> bytes:
             )
         check_bytes(members[names[0]].file_size)
         try:
-            return archive.read(names[0])
+            return io.BytesIO(archive.read(names[0]))
         except RuntimeError as error:  # A password, or a method of compression that Python lacks.
             raise UserError(f"Cannot open the file in this zip ({error}). Unpack it first.") from None
 
 
 def _encoding_of(data: bytes) -> str:
-    encoding = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=ENCODINGS)["encoding"]
+    # With any lower limit, even the length of the data, chardet copies them.
+    encoding = chardet.detect(data, max_bytes=sys.maxsize, include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
         raise UserError(f"It is not text in UTF-8, UTF-16, UTF-32 or Windows-1252. {_NOT_TEXT}")
     return encoding
 
 
-def _decoded(data: bytes, encoding: str) -> str:
-    """With a line feed for every kind of line ending."""
+def _decoded(file: IO[bytes], encoding: str) -> Text:
+    """The whole file, which it closes, with a line feed for every kind of line ending."""
+    text = []
+    file.seek(0)
     try:
-        text = data.decode(encoding)
+        codec = codecs.lookup(encoding).name
+        if codec in ("utf-16", "utf-32"):  # Python's readers of these insist on a byte-order mark.
+            codec += "-be" if codecs.BOM_UTF16_BE in file.read(4) else "-le"
+            file.seek(0)
+        with io.TextIOWrapper(file, codec) as characters:
+            while piece := _next_piece(characters):
+                text.append(piece)
     except UnicodeError as error:
-        raise UserError(f"It was read as {encoding}, which it is not ({error}). Set `encoding` to its own.") from None
+        reason = getattr(error, "reason", error)
+        raise UserError(f"It was read as {encoding}, which it is not ({reason}). Set `encoding` to its own.") from None
     except LookupError:
         raise UserError(f"Unknown encoding {encoding!r}. Use a name such as utf-8 or cp1252.") from None
-    if "\0" in text:
+    if any(b"\0" in piece for piece in text):
         raise UserError(f"It is not text, as it has zero bytes. {_NOT_TEXT}")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    # Files that were joined end to end have byte-order marks, or DOS's end-of-file marks, inside.
-    return text.replace("\ufeff", "").replace("\x1a", "")
+    return text
+
+
+def _next_piece(characters: IO[str]) -> bytes:
+    piece = io.BytesIO()
+    while piece.tell() < _PIECE and (lines := characters.read(_AT_ONCE) + characters.readline()):
+        # Files that were joined end to end have byte-order marks, or DOS's end-of-file marks, inside.
+        piece.write(lines.replace("\ufeff", "").replace("\x1a", "").encode(errors="replace"))
+    return piece.getvalue()
 
 
 def _read_text(
-    content: bytes, named: Sequence[str], header: bool | None, delimiter: str | None, skip: int, words: bool
+    text: Text, named: Sequence[str], header: bool | None, delimiter: str | None, skip: int, words: bool
 ) -> RawTable:
-    if is_arff(lines_of(content)):
-        return read_arff(content)
-    if delimiter is None and _is_libsvm(first_lines(content, skip)):
-        return _read_libsvm(lines_of(content), skip)
-    return read_delimited(content, delimiter, header, named, skip, words)
+    if is_arff(lines_of(text)):
+        return read_arff(text)
+    if delimiter is None and _is_libsvm(first_lines(text, skip)):
+        return _read_libsvm(lines_of(text), skip)
+    return read_delimited(text, delimiter, header, named, skip, words)
 
 
 # Tables whose columns have types: frames, and Parquet.

@@ -146,8 +146,7 @@ def as_text(values: pd.Series) -> pd.Series:
 
 def blocks_of(records: Iterable[Record]) -> list[Block]:
     """A block for each number of cells. Rows move into Arrow in chunks, as Python strings are ten times larger."""
-    chunks: dict[int, list[tuple[Array, list[pa.Array]]]] = defaultdict(list)
-    records, cells_read = iter(records), 0
+    blocks, records, cells_read = [], iter(records), 0
     for first in records:
         by_width = defaultdict(list)
         for record in (first, *islice(records, max(_CELLS_AT_ONCE // max(len(first[1]), 1), _FEWEST_AT_ONCE))):
@@ -159,12 +158,21 @@ def blocks_of(records: Iterable[Record]) -> list[Block]:
             check_size(cells_read, 1)
             # The copy drops the spare capacity.
             columns = [pa.concat_arrays([pa.array(cells, pa.string())]) for cells in zip(*rows, strict=True)]
-            chunks[width].append((np.array(lines), columns))
-    blocks = []
-    for parts in chunks.values():
-        numbers, pieces = zip(*parts, strict=True)
-        blocks.append((np.concatenate(numbers), [pa.chunked_array(own) for own in zip(*pieces, strict=True)]))
-    return blocks
+            blocks.append((np.array(lines), [pa.chunked_array([cells]) for cells in columns]))
+    return joined(blocks)
+
+
+def joined(blocks: Iterable[Block]) -> list[Block]:
+    """One block for each number of cells, in the order in which they first come."""
+    by_width = defaultdict(list)
+    for block in blocks:
+        by_width[len(block[1])].append(block)
+    whole = []
+    for alike in by_width.values():
+        lines, parts = zip(*alike, strict=True)
+        chunks = ([chunk for cells in column for chunk in cells.chunks] for column in zip(*parts, strict=True))
+        whole.append((np.concatenate(lines), [pa.chunked_array(own, pa.string()) for own in chunks]))
+    return whole
 
 
 def some(items: Sequence[str], most: int = 5) -> str:
