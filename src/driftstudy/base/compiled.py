@@ -16,6 +16,7 @@ from typing import Any, TypeVar, cast
 
 import llvmlite.binding as llvm
 import numba
+import numpy as np
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import infer_global
@@ -28,6 +29,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Sums may be reordered, which lets them vectorise. Infinities and NaN keep their meaning.
 _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
 _OPTIONS["no_cfunc_wrapper"] = True  # No kernel is passed as a value, and this saves compiling.
+
+unsigned: Any = np.uint64  # Around an index in a hot loop, it saves the test for counting from the end.
 
 
 def kernel(function: Function) -> Function:

@@ -123,7 +123,7 @@ def make_task(stream: Stream, labels: str, seeds: Seeds, batch: int | str | None
 def guarded(name: str, learner_class: Any, where: str, threads: int = 1) -> Iterator[None]:
     """A learner cannot move the working folder, and is named if it fails. One thread keeps its sums exact."""
     try:
-        with _thread_pools(learner_class).limit(limits=threads), chdir(Path.cwd()):
+        with _thread_pools(learner_class).limit(limits=threads), chdir("."):
             yield
     except (UserError, Declined):
         raise

@@ -54,6 +54,8 @@ class Pace:
 
     def plausible(self, times: Array, now: float, resume: bool = False) -> int:
         """How many of these times, which are in order, come before the first that lies too far ahead."""
+        if times[-1] - now <= min(self.gap, self.pause):  # As nearly always.
+            return len(times)
         gaps = np.diff(np.maximum(times, now), prepend=now)
         too_far = _among_last_few(len(times)) & (gaps > self.gap)
         if not resume:

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
-from driftstudy.streams.clock import Clock, Tellings, Timing
+from driftstudy.streams.clock import NO_TELLINGS, Clock, Tellings, Timing
 
 USUAL_LIMIT = 100_000
 SLACK = 1.25  # Old rows go once there are this many times too many, so that most steps move none.
@@ -92,7 +92,7 @@ class Pending:
         """Where these rows are kept, or -1."""
         if not len(self.kept):
             return np.full(len(rows), -1)
-        places = np.searchsorted(self.kept["row"], rows).clip(max=len(self.kept) - 1)
+        places = self.kept["row"][:-1].searchsorted(rows)
         return np.where((self.kept["row"][places] == rows) & ~self.kept["forgotten"][places], places, -1)
 
     def weigh(self, places: Array, y: Array, arrivals: Array, timed: Array, had: Array) -> tuple[Array, Array, Array]:
@@ -119,8 +119,9 @@ class Pending:
     def due(self, clock: Clock, among: Array | None = None) -> Tellings:
         """What the clock says to tell now, of the rows at the places `among` or of all. It changes nothing."""
         kept = self.kept
-        expecting = self._expecting()
-        places = np.flatnonzero(expecting) if among is None else among[expecting[among]]
+        places = self._expecting().nonzero()[0] if among is None else among[self._expecting(among)]
+        if not len(places):
+            return NO_TELLINGS
         rows, y, told, arrivals = (kept[name][places] for name in ("row", "label", "told", "arrival"))
         so_far = np.array([0, clock.rows])
         at, assumed, _ = self.timing.plan(clock, so_far, rows, kept["time"][places], y, clock.row_by(arrivals))
@@ -138,6 +139,8 @@ class Pending:
         return places
 
     def forget_beyond_limit(self) -> None:
+        if len(self.kept) <= self.limit:
+            return
         unpromising = self._waiting() & ~self._expecting()
         if (excess := int(unpromising.sum()) - self.limit) > 0:
             self.kept["forgotten"][np.flatnonzero(unpromising)[:excess]] = True
@@ -146,13 +149,14 @@ class Pending:
         waiting: Array = (self.kept["told"] == UNLABELLED) & ~self.kept["forgotten"]
         return waiting
 
-    def _expecting(self) -> Array:
+    def _expecting(self, places: Array | slice = slice(None)) -> Array:
         """A mask of the rows that time alone will bring a label or a correction."""
         kept = self.kept
-        coming = (kept["label"] != UNLABELLED) & (kept["label"] != kept["told"]) & (kept["arrival"] < np.inf)
+        label, told = kept["label"][places], kept["told"][places]
+        coming = (label != UNLABELLED) & (label != told) & (kept["arrival"][places] < np.inf)
         if self.timing.otherwise:
-            coming |= kept["told"] == UNLABELLED
-        expecting: Array = coming & ~(kept["withheld"] | kept["forgotten"])
+            coming |= told == UNLABELLED
+        expecting: Array = coming & ~(kept["withheld"][places] | kept["forgotten"][places])
         return expecting
 
     def _drop_oldest(self) -> None:

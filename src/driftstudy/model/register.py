@@ -236,5 +236,7 @@ def _counts(values: Array, wanted: Array) -> Array:
 
 def _firsts(values: Array) -> Array:
     """For each value, the position at which it first occurs."""
+    if len(values) == 1:
+        return np.zeros(1, dtype=np.int64)
     _, firsts, inverse = np.unique(values, return_index=True, return_inverse=True)
     return firsts[inverse]

@@ -23,7 +23,8 @@ class Latest:
         self._end = len(arrays.get("rows", ()))
 
     def arrays(self) -> dict[str, Array]:
-        return {name: values[max(self._end - self.size, 0) : self._end] for name, values in self._arrays.items()}
+        held = slice(max(self._end - self.size, 0), self._end)
+        return {name: values[held] for name, values in self._arrays.items()}
 
     def add(self, **given: Array | None) -> None:
         """An array that is once absent is dropped. Room is made for many rows at a time, so one row is cheap."""
@@ -49,7 +50,7 @@ class Latest:
         held = self.arrays()
         if not len(held.get("rows", ())):
             return
-        places = np.searchsorted(held["rows"], rows).clip(max=len(held["rows"]) - 1)
+        places = held["rows"][:-1].searchsorted(rows)
         found = held["rows"][places] == rows
         for name, values in given.items():
             held[name][places[found]] = values[found]

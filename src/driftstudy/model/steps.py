@@ -16,7 +16,7 @@ from driftstudy.evaluation.task import guarded
 from driftstudy.methods.adapters.base import Adapter
 from driftstudy.model.pending import Pending
 from driftstudy.model.samples import Journal, Samples
-from driftstudy.streams.clock import Clock, Tellings
+from driftstudy.streams.clock import NO_TELLINGS, Clock, Tellings
 from driftstudy.streams.preprocessing import Preparation
 
 
@@ -154,7 +154,7 @@ class LiveRun:
         if not (self.arrivals_given or pending.timing.otherwise):
             untold &= labels.y != UNLABELLED
         if not untold.any():
-            self._hand_over(pending.due(clock, places[:0]))
+            self._hand_over(NO_TELLINGS)
         pending.forget_beyond_limit()
 
     def take_labels(self, places: Array, labels: NewLabels, now: Array) -> None:

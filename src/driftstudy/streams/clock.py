@@ -95,3 +95,6 @@ class Tellings(NamedTuple):
 
     def take(self, which: Array | slice) -> "Tellings":
         return Tellings(self.rows[which], self.labels[which], self.at[which], self.replaced[which])
+
+
+NO_TELLINGS = Tellings(*np.empty((4, 0), dtype=np.int64))

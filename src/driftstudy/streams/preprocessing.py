@@ -172,6 +172,11 @@ class _Column(_Stateful):
         self._last, self._low, self._high = np.nan, np.nan, np.nan
         self._window, self._settled = np.empty(0), False
 
+    def copy(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))  # The window is replaced, and never changed.
+        return twin
+
     def scale(self, values: Array, initial: bool) -> Array | float:
         if len(values) == 1 and self._settled and len(self._window) + 1 < WINDOW:  # The fast path: no refit is due.
             value = values[0]

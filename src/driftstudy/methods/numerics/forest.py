@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
-from driftstudy.base.compiled import compiled, hot_kernel, kernel
+from driftstudy.base.compiled import compiled, hot_kernel, kernel, unsigned
 from driftstudy.methods.numerics.random_state import uniform
 
 CANDIDATES = 16  # Splits tried at each node.
@@ -45,9 +45,9 @@ def add_votes(forest: Array, x: Array, votes: Array) -> None:
 @hot_kernel
 def _leaf(tree: Array, x: Array) -> int:
     index = 0
-    while tree[index].feature != LEAF:
-        node = tree[index]
-        index = node.next + 1 if x[node.feature] > node.threshold else node.next
+    while tree[unsigned(index)].feature != LEAF:
+        node = tree[unsigned(index)]
+        index = node.next + 1 if x[unsigned(node.feature)] > node.threshold else node.next
     return index
 
 
@@ -96,7 +96,7 @@ def _split(growth: Growth, rows: Array, node: Array) -> int:
     totals, majority, best = growth.counts[0], 0, 0.0
     totals[:] = 0
     for row in rows:
-        totals[growth.y[row]] += 1
+        totals[unsigned(growth.y[unsigned(row)])] += 1
     for label in range(len(totals)):
         majority = label if totals[label] > totals[majority] else majority
     node[0].feature, node[0].next = LEAF, majority
@@ -114,9 +114,10 @@ def _split(growth: Growth, rows: Array, node: Array) -> int:
     growth.gains[node[0].feature] += max(best - CHANCE_GAIN, 0.0)
     column, left = growth.columns[node[0].feature], 0
     for i in range(len(rows)):
-        if column[rows[i]] <= node[0].threshold:
-            rows[i], rows[left] = rows[left], rows[i]
-            left += 1
+        row = rows[i]
+        goes_left = 1 if column[unsigned(row)] <= node[0].threshold else 0
+        place = unsigned(left if goes_left else i)  # A swap for every row is cheaper than a branch.
+        rows[i], rows[place], left = rows[place], row, left + goes_left
     return left
 
 
@@ -124,8 +125,8 @@ def _split(growth: Growth, rows: Array, node: Array) -> int:
 def _candidate(growth: Growth, rows: Array) -> tuple[int, float]:
     """A feature drawn by its odds, cut at a random point between two rows of different classes."""
     feature, draw = 0, uniform(growth.random) * growth.feature_odds[-1]
-    while growth.feature_odds[feature] < draw:
-        feature += 1
+    for odds in growth.feature_odds:
+        feature += odds < draw
     first, other = rows[int(uniform(growth.random) * len(rows))], int(uniform(growth.random) * len(rows))
     while growth.y[rows[other]] == growth.y[first]:
         other = other + 1 if other + 1 < len(rows) else 0
@@ -140,13 +141,13 @@ def _gini_gain(growth: Growth, rows: Array, column: Array, threshold: float) -> 
     if len(totals) == 2:  # The counts then stay in registers.
         both = second = 0
         for row in rows:
-            below = 1 if column[row] <= threshold else 0
-            both, second = both + below, second + below * growth.y[row]
+            below = 1 if column[unsigned(row)] <= threshold else 0
+            both, second = both + below, second + below * growth.y[unsigned(row)]
         n_left, left[0], left[1] = both, both - second, second
     else:
         for row in rows:
-            goes_left = 1.0 if column[row] <= threshold else 0.0
-            left[growth.y[row]] += goes_left
+            goes_left = 1.0 if column[unsigned(row)] <= threshold else 0.0
+            left[unsigned(growth.y[unsigned(row)])] += goes_left
             n_left += goes_left
     n, gain = len(rows), 0.0
     if n_left == 0 or n_left == n:
