@@ -24,8 +24,8 @@ from driftstudy.streams.preprocessing import Preparation
 from driftstudy.streams.regions import find_regions
 from driftstudy.streams.stream import Stream
 
-# A process's first run of a compiled learner spends up to 0.1 s on working out types, so a short one is timed again.
-_RETIMED_BELOW = 0.3
+# A process's first run of a compiled learner spends about 0.01 s on working out types, so a short one is timed again.
+_RETIMED_BELOW = 0.1
 _used: set[type] = set()
 
 

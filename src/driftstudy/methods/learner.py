@@ -61,7 +61,7 @@ class CheckedInput:
         self.n_classes, self.n_features = whole("n_classes", n_classes, 2), whole("n_features", n_features)
 
     def _rows(self, X: Any) -> Array:
-        rows = np.require(X, np.float64, ("C", "W"))
+        rows = _for_kernels(X, np.float64)
         if rows.ndim != 2 or rows.shape[1] != self.n_features:
             raise UserError(f"X must have the shape (rows, {self.n_features}), not {rows.shape}.")
         largest = np.abs(rows).max(initial=0.0)
@@ -76,7 +76,7 @@ class CheckedInput:
         codes = given.dtype.kind in "iub" or (given.dtype.kind == "f" and bool((given == np.round(given)).all()))
         if not codes or (rows and (given.min() < UNLABELLED or given.max() >= self.n_classes)):
             raise UserError(f"y must hold class codes from 0 to {self.n_classes - 1}, or {UNLABELLED} for no label.")
-        return np.require(given, np.int64, ("C", "W"))
+        return _for_kernels(given, np.int64)
 
     def _probabilities(self, given: Array | None, rows: int) -> Array:
         """The array for compiled code to fill. It has no columns if no probabilities are wanted."""
@@ -96,6 +96,12 @@ class CheckedInput:
         ends = np.zeros(rows, dtype=np.int64)
         ends[bounds[:-1]] = bounds[1:]
         return ends
+
+
+def _for_kernels(values: Any, dtype: type) -> Array:
+    """Contiguous and writable. On one row, `np.require` takes ten times as long."""
+    array: Array = np.asarray(values, dtype, order="C")
+    return array if array.flags.writeable else array.copy()
 
 
 class RowLoop(CheckedInput):

@@ -6,7 +6,6 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.csgraph import connected_components
 
 from driftstudy.base.arrays import Array
 from driftstudy.base.errors import UserError
@@ -96,6 +95,8 @@ def count_of(number: int, unit: str) -> str:
 
 def _adjusted_means(cells: pd.DataFrame) -> Array:
     """Least-squares means over one block's labellings, so that a method gains nothing by missing a hard labelling."""
+    from scipy.sparse.csgraph import connected_components  # Slow to import, and seldom needed.
+
     values = cells.to_numpy(dtype=float)
     seen = ~np.isnan(values)
     present = seen.any(axis=0)

@@ -207,7 +207,8 @@ def with_stand_ins(rows: pd.DataFrame, stand_ins: Mapping[str, str]) -> pd.DataF
 def parts_of(rows: pd.DataFrame, parts: pd.DataFrame, metric: Metric) -> pd.DataFrame:
     """The rows of `periods` or `stretches` that belong to these chosen scores, and have a value."""
     cells = rows[CELL].assign(ran_as=rows.get("ran_as", rows["method"])).drop_duplicates()
-    return cells.merge(parts.rename(columns={"method": "ran_as"})).dropna(subset=metric.name)
+    scored = parts.filter([*CELL, "period", "stretch", metric.name]).dropna(subset=metric.name)
+    return cells.merge(scored.rename(columns={"method": "ran_as"}))
 
 
 def matching(rows: pd.DataFrame, filters: Mapping[str, list[Any]]) -> pd.DataFrame:

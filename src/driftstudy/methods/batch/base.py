@@ -1,5 +1,7 @@
 """Fits a method that works in batches to steps of any size, and to labels that arrive at any time."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from driftstudy.base.arrays import UNLABELLED, Array
@@ -79,6 +81,35 @@ class BatchLearner(CheckedInput):
         self._buffer_y[places[buffered]] = y[buffered]
         loose = ~buffered & (y != UNLABELLED)
         self._keep_loose(X[loose], y[loose])
+
+    def run_steps(
+        self,
+        X: Array,
+        y: Array,
+        bounds: Array,
+        probabilities: Array | None = None,
+        late: Mapping[int, tuple[Array, Array, Array]] | None = None,
+    ) -> Array:
+        """Steps that only add to the buffer are all answered by the last fit, so they are taken as one."""
+        X, y, bounds = self._rows(X), self._labels(y, len(X)), np.asarray(bounds)
+        self._step_ends(bounds, len(X))
+        predictions, beliefs = np.empty(len(X), dtype=np.int64), self._probabilities(probabilities, len(X))
+        first = 0
+        while first < len(bounds) - 1:
+            last = first + 1
+            if self._tracking:
+                full_at = bounds[first] + self._batch - len(self._buffer_y)
+                last = max(last, int(bounds.searchsorted(full_at)) - 1)
+            rows = slice(bounds[first], bounds[last])
+            predictions[rows] = self.predict(X[rows])
+            if probabilities is not None:
+                beliefs[rows] = self.predict_proba(X[rows])
+            self.learn(X[rows], y[rows])
+            for step in range(first, last):
+                if late and step in late:
+                    self.reveal(*late[step])
+            first = last
+        return predictions
 
     def fitted_labels(self) -> Array:
         X, y = self._last_step

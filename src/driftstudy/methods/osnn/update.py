@@ -328,8 +328,7 @@ def search_line(
         combine(fit.direction[: len(w)], fit.phi, 0, fit.centre_slope)
     before, eta = loss(graph, fit, w, ridge, 0.0), 1.0
     while eta > smallest_step:
-        if recompute:
-            _set_candidate_outputs(graph, fit, eta)
+        if recompute and _set_candidate_outputs(graph, fit, eta):  # The smallest steps often change none.
             set_pseudo_labels(graph, fit, edges.similarities)
         if loss(graph, fit, w, ridge, eta) < before:
             for j in range(len(w)):
@@ -381,12 +380,17 @@ def _add_cross_entropies(total: float, graph: Graph, fit: Fit, eta: float, start
 
 
 @kernel
-def _set_candidate_outputs(graph: Graph, fit: Fit, eta: float) -> None:
-    """t at w - eta p: f for the centres and the unlabelled rows. Labels stay."""
-    one, step = fit.z.dtype.type(1), fit.z.dtype.type(eta)
+def _set_candidate_outputs(graph: Graph, fit: Fit, eta: float) -> bool:
+    """t at w - eta p: f for the centres and the unlabelled rows. Labels stay. Returns whether any t has changed."""
+    one, step, changes = fit.z.dtype.type(1), fit.z.dtype.type(eta), 0
     for centre in range(len(fit.centre_slope)):
-        fit.values[centre] = sigmoid(fit.z[centre] - step * fit.centre_slope[centre], one)
+        t = sigmoid(fit.z[centre] - step * fit.centre_slope[centre], one)
+        changes += t != fit.values[centre]
+        fit.values[centre] = t
     logits, values = fit.z[graph.first_slot :], fit.values[graph.first_slot :]
     for slot in range(len(values)):
         f = sigmoid(logits[slot] - step * fit.slope[slot], one)
-        values[slot] = values[slot] if graph.labels[slot] >= 0 else f
+        t = values[slot] if graph.labels[slot] >= 0 else f
+        changes += t != values[slot]
+        values[slot] = t
+    return changes > 0

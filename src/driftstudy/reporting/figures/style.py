@@ -5,16 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import ceil
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from matplotlib import dates, font_manager
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from driftstudy.reporting.record import StreamFacts
 from driftstudy.reporting.results import Results
+
+if TYPE_CHECKING:  # The report takes its colours from here, and does without Matplotlib.
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 COLUMN, PAGE = 3.5, 7.2  # Widths in inches.
 POINTS_PER_INCH = 72
@@ -49,7 +49,7 @@ class Drawing:
     With a `plot`, report.html sets the figure from those data, in place of its picture.
     """
 
-    figure: Figure
+    figure: "Figure"
     caption: str
     category: str
     notes: list[str] = field(default_factory=list)
@@ -59,6 +59,8 @@ class Drawing:
 
 def rc_params() -> Any:
     """Matplotlib's settings, under which every figure is made and saved."""
+    from matplotlib import font_manager
+
     installed = {font.name for font in font_manager.fontManager.ttflist}
     fallbacks = [name for name in ("Noto Sans CJK JP", "Arial Unicode MS", "Droid Sans Fallback") if name in installed]
     return {
@@ -107,7 +109,7 @@ def wrapped(text: str, inches: float, size: float = 8) -> str:
     return textwrap.fill(text, max(int(inches * POINTS_PER_INCH / (LETTER_WIDTH * size)), 8))
 
 
-def add_legend(figure: Figure, handles: list[Any], labels: list[str]) -> None:
+def add_legend(figure: "Figure", handles: list[Any], labels: list[str]) -> None:
     """Below the axes, in as many columns as fit. The figure grows to make room."""
     labels = [wrapped(label, figure.get_figwidth() - 0.5, LEGEND_SIZE) for label in labels]
     lines = "\n".join(labels).split("\n")
@@ -117,8 +119,10 @@ def add_legend(figure: Figure, handles: list[Any], labels: list[str]) -> None:
     figure.set_figheight(figure.get_figheight() + LEGEND_LINE_HEIGHT * ceil(len(lines) / columns))
 
 
-def date_axis(axes: Axes, first: Any) -> None:
+def date_axis(axes: "Axes", first: Any) -> None:
     """Makes x an axis of dates that begin at `first`. Its label names that day, as the ticks may begin later."""
+    from matplotlib import dates
+
     locator = dates.AutoDateLocator(minticks=3, maxticks=7)
     formatter = dates.ConciseDateFormatter(
         locator,
@@ -130,11 +134,14 @@ def date_axis(axes: Axes, first: Any) -> None:
     axes.xaxis.set(major_locator=locator, major_formatter=formatter, label_text=f"Date, from {day.day} {day:%B %Y}")
 
 
-def mark_timeline(stream: StreamFacts, axes: Axes) -> str:
+def mark_timeline(stream: StreamFacts, axes: "Axes") -> str:
     """Makes x the stream's dates or else its rows, and marks the known drifts. Returns the caption's sentence.
 
     Call it once the data are plotted.
     """
+    from matplotlib import dates
+    from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
     for drift in stream.positions(stream.drifts):
         axes.axvline(drift, color=SLATE, linewidth=0.6, linestyle=(0, (2, 2)), zorder=0)
     if stream.dated and stream.dates:
@@ -153,7 +160,7 @@ def found_changes(results: Results, stream: str) -> list[int]:
     return [change.row for change in results.diagnoses[stream].changes if change.until is None]
 
 
-def mark_found(results: Results, stream: str, axes: Axes) -> str:
+def mark_found(results: Results, stream: str, axes: "Axes") -> str:
     """On the top edge, so that they cannot be taken for known drifts. Returns the caption's sentence."""
     rows = found_changes(results, stream)
     if not rows:
