@@ -2,7 +2,8 @@
 
 python benchmarks/against_release.py [--commit NAME] [--rows N] [cold] [warm] [live] [reading]
 
-Each side runs in processes of its own, and they take turns. The commit's own dependencies must be importable.
+Each side runs in processes of its own, and they take turns. The demo is timed once, and the rest three times.
+The commit's own dependencies must be importable.
 The status is 1 if a target is missed.
 """
 
@@ -17,6 +18,7 @@ import tarfile
 import tempfile
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +28,8 @@ import pyarrow.csv
 
 ROOT = Path(__file__).resolve().parents[1]
 MOST = {"cold": 0.65, "warm": 0.6, "predict": 0.15, "learn": 0.25, "reading": 1.0}  # As shares of the commit's cost.
-HISTORY, LIVE_ROWS, COLUMNS = 5000, 200, 20
+HISTORY, LIVE_ROWS, COLUMNS = 5000, 500, 20
+TURNS = 3
 
 
 def run(tree, folder, *arguments):
@@ -41,8 +44,14 @@ def run(tree, folder, *arguments):
     return done.stdout, sum(os.times()[2:4]) - before
 
 
-def measured(tree, folder, function, *arguments):
+def measured(folder, call, tree):
+    function, *arguments = call
     return json.loads(run(tree, folder, Path(__file__).resolve(), "--measure", function.__name__, *arguments)[0])
+
+
+def least(trees, measure):
+    """Each side's least costs in several turns, as other work on the machine only ever adds to them."""
+    return np.min([[measure(tree) for tree in trees] for _ in range(TURNS)], axis=0)
 
 
 def demo(trees, folder, cold):
@@ -99,7 +108,7 @@ def one_row_at_a_time(method, kind):
 def live(trees, folder, _):
     for method in ("relay", "majority"):
         for kind in ("dict", "frame"):
-            sides = [measured(tree, folder, one_row_at_a_time, method, kind) for tree in trees]
+            sides = least(trees, partial(measured, folder, (one_row_at_a_time, method, kind)))
             for call, costs in zip(("predict", "learn"), zip(*sides, strict=True), strict=True):
                 most = None if (call, method) == ("predict", "majority") else MOST[call]
                 yield f"`Model.{call}`, {method}, one row as a {kind} (ms)", *costs, most
@@ -122,8 +131,8 @@ def read_rows():
 
 
 def reading(trees, folder, rows):
-    measured(ROOT, folder, write_rows, rows)
-    seconds, memory = zip(*(measured(tree, folder, read_rows) for tree in trees), strict=True)
+    measured(folder, (write_rows, rows), ROOT)
+    seconds, memory = least(trees, partial(measured, folder, (read_rows,))).T
     yield f"Reading {rows:,} rows of {COLUMNS} columns (s)", *seconds, MOST["reading"]
     yield "Its peak memory (MB)", *memory, MOST["reading"]
 
@@ -139,7 +148,7 @@ def main(given, folder):
     for part in (cold, warm, live, reading):
         if part.__name__ in given.parts or not given.parts:
             for name, before, now, most in part(trees, folder, given.rows):
-                print(f"| {name} | {before:,.1f} | {now:,.1f} | {now / before:.2f} | {most or ''} |", flush=True)
+                print(f"| {name} | {before:,.2f} | {now:,.2f} | {now / before:.2f} | {most or ''} |", flush=True)
                 met = met and (most is None or now <= most * before)
     return met
 

@@ -7,10 +7,14 @@ from sklearn.mixture import GaussianMixture
 from support import public_stream, published, step_through
 
 from driftstudy import evaluate, make_learner
+from driftstudy.base.seeds import Seeds
+from driftstudy.evaluation.driver import run_learner
+from driftstudy.evaluation.task import make_task
 from driftstudy.methods.batch import compose, ulsif
 from driftstudy.methods.numerics import distances, mixtures
 from driftstudy.methods.numerics.distances import gaussian_kernel
 from driftstudy.methods.numerics.random_state import new_random_state
+from driftstudy.streams.stream import Stream
 
 BATCH_METHODS = ["level_iw", "compose", "fast_compose", "scargc", "mclassification", "mixture_tracker"]
 TRAVELLING = {
@@ -123,6 +127,20 @@ def test_moving_classes_are_followed(method, labels, batch):
     scores = evaluate(TRAVELLING, method, labels, batch=batch)
     assert scores["accuracy"].item() > (95 if "initial" in labels else 90)
     assert scores["rows"].item() == 9000 - 300 * ("initial" in labels), "a short last batch is scored too"
+
+
+@pytest.mark.parametrize("method", [*BATCH_METHODS, "with_last_label"])
+@pytest.mark.parametrize(("labels", "batch"), [("uniform:0.2", 1), ("uniform:0.3+delay:45", 7), ("initial:150", 33)])
+def test_buffered_steps_taken_at_once_equal_single_steps(method, labels, batch):
+    stream = Stream("blobs", *blobs(0, rows=700), ("a", "b", "c"))
+    task = make_task(stream, labels, Seeds(1, "blobs", 0), batch)
+    params = {"model": "level_iw"} if method == "with_last_label" else {}
+    at_once, singly = (
+        run_learner(make_learner(method, 3, 2, **params), task.X, stream.y, task.schedule, 3, stepwise=stepwise)
+        for stepwise in (False, True)
+    )
+    np.testing.assert_array_equal(at_once.predictions, singly.predictions)
+    np.testing.assert_allclose(at_once.probabilities, singly.probabilities, atol=1e-7)
 
 
 @pytest.mark.parametrize("method", BATCH_METHODS)
