@@ -64,6 +64,25 @@ def test_verdicts(claim, expected):
     assert verdict(**claim) == expected
 
 
+@pytest.mark.parametrize("claim", [{"test": "beats", "other": "dp"}, {"test": "ranks_first"}], ids=str)
+@pytest.mark.parametrize(
+    ("gaps", "ending"),
+    [
+        ([5] * 7, "It also holds without any one stream."),  # On six streams, p = 2/64.
+        ([5] * 6 + [-4], "It is no longer shown without any one of 6 of the 7 streams."),  # From 4/128 to 4/64.
+        ([5] * 6, "6 of 6 streams)."),  # Five could show nothing.
+    ],
+)
+def test_a_claim_that_holds_says_whether_single_streams_carry_it(claim, gaps, ending):
+    scores = {"dp": np.full(len(gaps), 80.0), "osnn": 80.0 + np.array(gaps)}
+    results = made_results(
+        ({"stream": f"s{s}", "method": m, "score": scores[m][s]} for s, m in product(range(len(gaps)), scores)),
+        claims=[{"claim": "c", "method": "osnn", **claim}],
+    )
+    (judged,) = judge_claims(results).itertuples()
+    assert (judged.verdict, judged.evidence[-len(ending) :]) == ("holds", ending)
+
+
 @pytest.mark.parametrize(
     ("rule", "published", "tolerance", "expected"),
     [

@@ -40,6 +40,8 @@ def judge_claims(results: Results) -> pd.DataFrame:
     verdicts = []
     for claim in results.study.claims:
         verdict, evidence = _TESTS[claim.test](results, claim, claim_metric(results, claim))
+        if verdict == HOLDS and claim.test in ("ranks_first", "beats"):
+            evidence += _without_each_stream(results, claim)
         verdicts.append([claim.claim, verdict, evidence, " ".join(claim_caveats(results, claim)), claim.reading or ""])
     return pd.DataFrame(verdicts, columns=["claim", "verdict", "evidence", "note", "reading"])
 
@@ -61,6 +63,27 @@ def claim_caveats(results: Results, claim: Claim) -> list[str]:
         rows = results.select(claim.narrowed(methods), ranked_only=True)
     metric = None if claim.trace else claim_metric(results, claim)
     return caveats(results, selection, rows, metric)
+
+
+def _without_each_stream(results: Results, claim: Claim) -> str:
+    """Says whether single streams carry a claim that holds. Nothing, if one fewer would be too few for any test."""
+    metric = claim_metric(results, claim)
+    rows = results.select(claim.narrowed([str(claim.method)])).dropna(subset=metric.name)
+    twins = twin_names(results) if claim.twins == "once" else {}
+    counted = {stream: twins.get(stream, stream) for stream in rows["stream"].unique()}
+    streams, needed = list(dict.fromkeys(counted.values())), []
+    if len(streams) <= fewest_streams(results.study.ranking.alpha):
+        return ""
+    for left_out in streams:
+        others = [stream for stream in counted if counted[stream] != left_out]
+        fewer = claim.model_copy(update={"where": claim.narrowed(stream=others).where})
+        if _TESTS[claim.test](results, fewer, metric)[0] != HOLDS:
+            needed.append(results.stream_title(left_out))
+    if not needed:
+        return " It also holds without any one stream."
+    if len(needed) == 1:
+        return f" It is no longer shown without {needed[0]}."
+    return f" It is no longer shown without any one of {len(needed)} of the {len(streams)} streams."
 
 
 def _ranks_first(results: Results, claim: Claim, metric: Metric) -> Verdict:
