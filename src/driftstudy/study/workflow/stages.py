@@ -89,7 +89,7 @@ def _provenance(
         },
         "method_defaults": {name: context.facts(run)["defaults"] for name, run in methods.items()},
         "machine": platform.machine(),
-        "source_digest": files_digest(sorted((IMPORT_ROOT / "driftstudy").rglob("*.py")), IMPORT_ROOT, "driftstudy"),
+        "source_digest": files_digest((IMPORT_ROOT / "driftstudy").rglob("*.py")),
         "own_code": sorted([Path(name).name, state.split()[0]] for name, state in own_code.items()),
         "data_checksums": {name: facts.pop("checksums") for name, facts in streams.items()},
         "streams": streams,
