@@ -186,3 +186,9 @@ def test_written_probabilities_keep_a_confident_learners_order(cli, tmp_path):
     assert cli(*command.split()).returncode == 0
     written = pd.read_csv("p.csv")
     assert written["p_yes"].argsort().tolist() == x.argsort().tolist()
+
+
+def test_the_slurm_profile_names_the_extra_that_it_needs(cli, monkeypatch):
+    monkeypatch.setattr("driftstudy.cli.studies.find_spec", lambda name: None)
+    done = cli("run", "demo", "--profile", "slurm")
+    assert (done.returncode, "pip install '.[slurm]'" in done.stderr) == (2, True)

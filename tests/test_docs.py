@@ -10,6 +10,9 @@ import pandas as pd
 import pytest
 from support import ROOT, public_stream
 
+import driftstudy
+from driftstudy.study.reading import read_study
+
 PAGES = [*ROOT.glob("*.md"), ROOT / "config" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:Save [\w ]+ as `(?P<file>[^`]+)`[^\n]*\n\n)?```(?P<language>\w+)\n(?P<code>.*?)```", re.DOTALL)
 
@@ -55,9 +58,11 @@ def test_the_log_tutorial_goes_from_daily_files_to_a_daily_job(tmp_path):
     assert ((flagged["items"] == 6) & (flagged["price"] < 20)).mean() > 0.5
 
 
-def test_the_monitor_sees_the_changed_rule_of_its_page(tmp_path):
+def test_the_monitor_sees_the_changed_rule_of_its_page(tmp_path, cli):
     printed = follow("monitoring.md", tmp_path)
     assert "That is clearly worse than its usual" in printed
+    assert cli("init", "log.csv").returncode == 0  # The README goes on to ask whether to replace that model.
+    assert {"column": "risk_score"} in [method.params for method in read_study([Path("study.yaml")], {}).methods]
 
 
 def test_the_third_tutorial_compares_a_learner_with_the_field(tmp_path):
@@ -74,7 +79,7 @@ def test_the_third_tutorial_compares_a_learner_with_the_field(tmp_path):
 @pytest.mark.parametrize(
     ("page", "outcome"),
     [
-        ("methods.md", lambda names: set(names["scores"]["method"]) == {"tree", "small forest", "floor"}),
+        ("methods.md", lambda names: driftstudy.rank(names["scores"]).ranks["floor"] > 1),
         ("drift.md", lambda names: len(names["severities"]) == 3),
         ("results.md", lambda names: (names["result"].leader, names["result"].tied) == ("forest", [])),
         ("models.md", lambda names: names["model"].rows == 202),

@@ -1,6 +1,7 @@
 """The commands on a study: `run`, `verify`, `predictions` and `prune`."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +18,7 @@ def run(
     full_log: Annotated[bool, Option("--full-log", help="Show Snakemake's log in place of the progress bar.")] = False,
 ) -> None:
     """Run a study through Snakemake, to results/NAME. Further arguments go to Snakemake."""
+    from driftstudy.base.errors import UserError
     from driftstudy.study.locations import WORKFLOW, find_study
     from driftstudy.study.reading import read_study
     from driftstudy.study.schema.files import read_keys
@@ -28,6 +30,8 @@ def run(
         shipped = WORKFLOW / "profiles" / Path(options[index + 1]).name
         if option == "--profile" and not Path(options[index + 1]).exists() and shipped.is_dir():
             options[index + 1] = str(shipped)
+            if shipped.name == "slurm" and not find_spec("snakemake_executor_plugin_slurm"):
+                raise UserError("The Slurm profile needs the extra `slurm`. In the checkout: pip install '.[slurm]'.")
     file = find_study(study)
     read_keys(file)  # Before Snakemake does, whose messages name no line.
     if not options:  # Nothing can override a key, so a mistake needs no other line beside its message.

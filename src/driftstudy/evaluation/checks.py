@@ -226,7 +226,8 @@ class Battery:
             raise Declined(str(refusal)) from refusal
 
     def _extreme(self, X: Array) -> None:
-        self._copes_or_refuses([replace(task, X=X) for task in self._tasks])
+        with np.errstate(all="ignore"):  # These rows are meant to overflow. Only the answers are judged.
+            self._copes_or_refuses([replace(task, X=X) for task in self._tasks])
 
     def _no_dates(self) -> None:
         self._require("tell_times")
