@@ -16,10 +16,14 @@ from driftstudy.streams.catalogue import CATALOGUE
 ROOT = Path(__file__).parents[1]
 
 
-def public_stream(name, **options):
+def skip_without(name):
     for file in CATALOGUE[name].chosen_files():
         if not file.local_path():
             pytest.skip(f"{file.name} is not in DRIFTSTUDY_DATA")
+
+
+def public_stream(name, **options):
+    skip_without(name)
     return read_stream(name, **options)
 
 

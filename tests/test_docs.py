@@ -4,14 +4,18 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import ROOT, public_stream
+from support import ROOT, public_stream, skip_without
 
 import driftstudy
+from driftstudy.streams.catalogue import CATALOGUE
 from driftstudy.study.reading import read_study
+from driftstudy.study.workflow.plan import RunJob, TuneJob
+from driftstudy.study.workflow.planning import make_plan
 
 PAGES = [*ROOT.glob("*.md"), ROOT / "config" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:Save [\w ]+ as `(?P<file>[^`]+)`[^\n]*\n\n)?```(?P<language>\w+)\n(?P<code>.*?)```", re.DOTALL)
@@ -142,3 +146,15 @@ def test_the_readmes_headline_is_the_archives(frontier):
     peer, lead = best_peer(cells)
     assert f"averages {cells['relay'].mean():.1f}% on fourteen real streams" in readme
     assert f"{peer}, averages {cells[peer].mean():.1f}%, and relay's median lead is {lead.median():.1f}." in readme
+
+
+def test_the_size_of_the_full_study_is_its_plans():
+    file = ROOT / "config/osnn-full.yaml"
+    study = read_study([file], {})
+    for name in {entry.name for entry in study.streams if entry.name in CATALOGUE} - set(study.omit_unavailable):
+        skip_without(name)
+    plan = make_plan(study, file)
+    jobs, searches = list(plan.all_of(RunJob)), list(plan.all_of(TuneJob))
+    runs = sum(len(list(job.bundle.specs(defaultdict(dict)))) for job in jobs)
+    stated = f"{runs:,} scored runs in {len(jobs)} `run` jobs, after {len(searches)} `tune` jobs"
+    assert stated in (ROOT / "docs/clusters.md").read_text(encoding="utf-8")

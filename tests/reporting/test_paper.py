@@ -141,6 +141,21 @@ def test_tables_fit_the_page_of_a_document_that_they_are_pasted_into(level_iw, t
     assert not re.findall(r"Overfull.*|Float too large.*", pdflatex(tmp_path, "t"))
 
 
+@needs("pdflatex")
+@needs("pdftotext")
+def test_a_long_class_name_keeps_to_its_column_in_the_paper_and_the_manuscript(level_iw, tmp_path):
+    results, tables, figures = level_iw
+    name, settings = "capymoa.classifier:AdaptiveRandomForestClassifier", "Zzz = 1, " * 60
+    wide = {"header": ["Method", "Implementation", "Settings", "Replicates"], "rows": [["ARF", name, settings, "1"]]}
+    tables = [table | wide if table["name"] == "methods" else table for table in tables]
+    write_paper(Results(shutil.copytree(results.folder, tmp_path / "r"), results.settings), tables, figures)
+    words = subprocess.check_output(["pdftotext", "-bbox", tmp_path / "r/paper.pdf", "-"], text=True)
+    name_ends = re.findall(r'xMax="([\d.]+)"[^>]*>[^<]*(?:capymoa|Adaptive|ForestClassifier)', words)
+    settings_start = re.findall(r'xMin="([\d.]+)"[^>]*>Zzz<', words)
+    assert max(map(float, name_ends)) < min(map(float, settings_start))
+    assert "Overfull" not in pdflatex(tmp_path / "r", "paper")
+
+
 def test_every_subject_of_a_reference_exists():
     families = {entry.family for entry in CATALOGUE.values()}
     assert {stream for work in works().values() for stream in work.streams} <= families

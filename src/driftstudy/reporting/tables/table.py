@@ -299,8 +299,8 @@ def _height(lines: list[Line]) -> int:
 
 
 def _tabular(sheet: Sheet, lines: list[Line], titles: Mapping[str, str]) -> Iterator[str]:
-    def cell_text(cell: Cell) -> str:
-        ours = titles.get(cell.text) or latex_text(cell.text)
+    def cell_text(cell: Cell, prose: bool) -> str:
+        ours = titles.get(cell.text) or (_breakable(cell.text) if prose else latex_text(cell.text))
         ours = rf"\textbf{{{ours}}}" if cell.best else ours
         return rf"{ours} \textit{{{latex_text(f'[{cell.published}]')}}}" if cell.published else ours
 
@@ -320,9 +320,16 @@ def _tabular(sheet: Sheet, lines: list[Line], titles: Mapping[str, str]) -> Iter
         if line.heading:
             name = titles.get(line.heading) or latex_text(line.heading)
             yield rf"\multicolumn{{{len(sheet.header)}}}{{l}}{{\textit{{{name}}}}} \\"
-        yield " & ".join(map(cell_text, line.cells)) + r" \\"
+        yield " & ".join(map(cell_text, line.cells, sheet.prose)) + r" \\"
     yield r"\bottomrule"
     yield r"\end{tabular}%"
+
+
+def _breakable(text: str) -> str:
+    """A name such as a class with its module may break after a dot or before a capital, to keep to its column."""
+    return r"\allowbreak{}".join(
+        map(latex_text, re.split(r"(?<=[a-z][.:])(?=[A-Za-z])|(?<=[a-z])(?=[A-Z][a-z])", text))
+    )
 
 
 def _columns(sheet: Sheet) -> str:

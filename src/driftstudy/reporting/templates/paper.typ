@@ -47,7 +47,13 @@
 
 #let below(body) = block(width: 100%, above: 0.65em, breakable: false, { set par(leading: 0.45em); body })
 
+// A long name, such as a class with its module, may break after a dot or before a capital, so that it keeps to its column.
+#let in-pieces(word) = {
+  word.text.matches(regex("[A-Z]{1,8}[^A-Z._:]{0,15}[._:]?|[^A-Z._:]{1,23}[._:]?|.")).map(piece => box(piece.text)).join()
+}
+
 #let cell(it) = {
+  show regex("[!-~]{25,}"): in-pieces
   let ours = linked(if it.best { strong(it.text) } else { it.text }, it.link)
   if it.published == "" { ours } else { ours + text(fill: grey, " [" + it.published + "]") }
 }
