@@ -156,7 +156,7 @@ def errors(options):
         nannyml = {name: np.loadtxt(folder / f"{name}.txt", ndmin=1) for name in groups}
     table = pd.DataFrame(row for name in groups for row in period_errors(name, found[name], nannyml))
     table["group"] = table["stream"].map(groups)
-    print(table.query("share == 0.05 and metric == 'accuracy'").round(1).to_string(index=False))
+    print(table.query("share == 0.05 and metric == 'accuracy'").drop(columns="share").round(1).to_string(index=False))
     print(table.groupby(["metric", "share", "group"]).mean(numeric_only=True).round(2).to_string())
 
 
