@@ -295,6 +295,15 @@ def test_a_named_wide_encoding_follows_the_byte_order_mark_if_there_is_one(read,
     np.testing.assert_array_equal(read((mark + CLEAN).encode(written), encoding=written[:6]).X, X)
 
 
+def test_a_first_letter_is_not_taken_for_a_byte_order_mark(read):
+    np.testing.assert_array_equal(read(f"ÿ{CLEAN}".encode("utf-16"), encoding="utf-16").X, X)
+
+
+def test_a_wrong_encoding_is_shown_where_it_fails(read):
+    with pytest.raises(UserError, match=r"1\.5,K\\xf6ln"):
+        read(CLEAN.encode("cp1252"), encoding="utf-8")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 def test_an_accent_far_into_a_large_file_is_read(tmp_path, encoding):
     start = "x,state\n" + "1,ok\n" * 600_000

@@ -615,38 +615,9 @@ class Relay(CheckedInput):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_chain" in state:
-            self._take_over(state)
+            former_relay.take_over(self, state)
         else:
             vars(self).update(state)
-
-    def _take_over(self, state: dict[str, Any]) -> None:
-        """From version 0.2. The models are refitted to its stored labels, and the combiner keeps its weights."""
-        for name in ("n_classes", "n_features", "_seed", "_seen", "_may_track", "_renewal", "_follower"):
-            setattr(self, name, state[name])
-        self._maturity, self._means = state["_ripening"], state["_moments"][0]
-        former = dict(zip(state["_used"][1:], map(vars, state["_models"]), strict=False))
-        d, heard = self.n_features, self._maturity.classes_heard
-        odds = np.diff(former["lasting"]["_odds"], prepend=0) if "lasting" in former else np.ones(d)
-        context_odds = np.diff(former["context"]["_odds"], prepend=0) if "context" in former else np.ones(2 * d + 1)
-        unused = ("lasting", "context", "boosted", *RELAYED)
-        self._start(odds, context_odds, [name for name in unused if name not in state["_used"]])
-        weights, _, shares, *_ = state["_chain"][1]
-        learnt, names = dict(zip(state["_used"], weights, strict=True)), ["renewal", *self._models, *RELAYED]
-        learnt["previous"] = learnt.get("previous", 0) + learnt.get("neighbours", 0)  # Both were relayed beliefs.
-        self._combiner.weights[:], self._combiner.shares[:] = [learnt.get(names[k], 0) for k in self._used], shares
-        rows, context = np.arange(self._seen)[-len(self._past_context) :], state["_past_context"]
-        self._past_context[rows % len(self._past_context)] = context[rows % len(context)]
-        for name, model in self._models.items():
-            stored = former.get(name, next(iter(former.values()), {})).get("_stored")
-            if stored:
-                model.add(*(np.concatenate(parts) for parts in zip(*stored, strict=True)))
-        self._sole = SoleClass(self.n_classes, settled=len(heard) > 1)
-        self._sole.see(np.broadcast_to(0.0, (self._seen, d)))  # The rows themselves were not kept.
-        Z, y = self._maturity.waiting
-        self._sole.hear(Z[:, -1].astype(np.int64), y)
-        if len(heard):
-            record = self._combiner.record[0]
-            record["heard_at"], record["waited"], record["arrivals"] = self._seen, self._seen, 1
 
     @property
     def caveat(self) -> str:

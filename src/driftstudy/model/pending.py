@@ -92,7 +92,7 @@ class Pending:
         """Where these rows are kept, or -1."""
         if not len(self.kept):
             return np.full(len(rows), -1)
-        places = self.kept["row"][:-1].searchsorted(rows)
+        places = self.kept["row"][:-1].searchsorted(rows)  # Never beyond the last place.
         return np.where((self.kept["row"][places] == rows) & ~self.kept["forgotten"][places], places, -1)
 
     def weigh(self, places: Array, y: Array, arrivals: Array, timed: Array, had: Array) -> tuple[Array, Array, Array]:

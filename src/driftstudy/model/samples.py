@@ -50,7 +50,7 @@ class Latest:
         held = self.arrays()
         if not len(held.get("rows", ())):
             return
-        places = held["rows"][:-1].searchsorted(rows)
+        places = held["rows"][:-1].searchsorted(rows)  # Never beyond the last place.
         found = held["rows"][places] == rows
         for name, values in given.items():
             held[name][places[found]] = values[found]

@@ -108,8 +108,7 @@ def _whole_rows(text: Text, delimiter: str) -> Iterator[bytes]:
         if text and not may_be_open:
             yield b"".join(held)
             held.clear()
-    held[:] = [b"".join(held)]
-    yield held.pop()
+    yield b"".join(held)
 
 
 def _part(content: bytes, delimiter: str, width: int, first_line: int, line_count: int, strict: bool) -> list[Block]:

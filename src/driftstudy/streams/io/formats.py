@@ -140,14 +140,16 @@ def _decoded(file: IO[bytes], encoding: str) -> Text:
     try:
         codec = codecs.lookup(encoding).name
         if codec in ("utf-16", "utf-32"):  # Python's readers of these insist on a byte-order mark.
-            codec += "-be" if codecs.BOM_UTF16_BE in file.read(4) else "-le"
+            codec += "-be" if file.read(4).startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)) else "-le"
             file.seek(0)
         with io.TextIOWrapper(file, codec) as characters:
             while piece := _next_piece(characters):
                 text.append(piece)
     except UnicodeError as error:
-        reason = getattr(error, "reason", error)
-        raise UserError(f"It was read as {encoding}, which it is not ({reason}). Set `encoding` to its own.") from None
+        cause = str(error)
+        if isinstance(error, UnicodeDecodeError):  # Its position counts from the piece, so it would mislead.
+            cause = f"{error.reason} in {error.object[max(error.start - 20, 0) : error.end + 20]!r}"
+        raise UserError(f"It was read as {encoding}, which it is not ({cause}). Set `encoding` to its own.") from None
     except LookupError:
         raise UserError(f"Unknown encoding {encoding!r}. Use a name such as utf-8 or cp1252.") from None
     if any(b"\0" in piece for piece in text):
